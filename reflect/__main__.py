@@ -1,0 +1,18 @@
+"""The entry point. `hook` is handed over before typer is imported, since it runs at every prompt."""
+
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from reflect.triggers.hook import main as run_hook
+
+        run_hook(sys.argv[2:])
+    else:
+        from reflect.cli.app import main as run_command
+
+        run_command(sys.argv[1:])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,233 @@
+"""Settings: what they are, where they come from, and which a kiln may not set."""
+
+import json
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from reflect import files, locations, markers, text
+from reflect.errors import SettingError
+
+KILN_CONFIG = f"{locations.KILN_FOLDER}/reflect.toml"
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+
+Provider = Literal["builtin", "anthropic", "openai", "command"]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+CollectionName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{1,62}[A-Za-z0-9]$")]
+
+
+class Route(BaseModel):
+    """Sends the projects under `path` to their own kiln. Any other key is a setting for their sessions."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+    path: str = Field(min_length=1)
+    kiln: str | None = None
+
+
+class Settings(BaseModel):
+    """docs/settings.md describes each."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    enabled: bool = True
+    model: str | None = None
+    provider: Provider | None = None
+    base_url: str | None = None
+    command: str | list[str] | None = None
+    api_key_env: str | None = None
+    api_key_file: str | None = None
+    context_tokens: int | None = Field(None, ge=1024)
+    price_in: Amount | None = None
+    price_out: Amount | None = None
+    min_turns: int = Field(3, ge=0)
+    max_proposals: int = Field(5, ge=0)
+    timeout: float = Field(120, gt=0, le=86400)
+
+    eval_model: str | None = None
+    eval_provider: Provider | None = None
+    eval_base_url: str | None = None
+    eval_command: str | list[str] | None = None
+    eval_threshold: Fraction = 0.6
+    traces: bool = False
+    trace_threshold: Fraction = 0.6
+
+    notes_dir: str = "."
+    skills_dir: str = f"{locations.KILN_FOLDER}/skills"
+    share: Names = []
+    ignore: Names = []
+
+    recall_chars: int = Field(2000, ge=400, le=9000)
+    auto_watch: bool = True
+    watch_idle: float = Field(1800, gt=0)
+    embedder: str = DEFAULT_EMBEDDER
+    embedder_url: str | None = None
+    embedder_key_env: str | None = None
+    store: Literal["chroma", "qdrant", "milvus", "memory"] = "chroma"
+    store_url: str | None = None
+    store_key_env: str | None = None
+    collection: CollectionName = "notes"
+    trace_collection: CollectionName = "reasoning"
+
+    daily_calls: int = Field(100, ge=0)
+    daily_spend: Amount = 1.0
+    max_pending: int = Field(30, ge=1)
+    idle_minutes: Amount = 120
+    sweep_days: Amount = 30
+    never_read: Names = []
+    default_kiln: str | None = None
+    routes: list[Route] = []
+
+    @property
+    def reviewer(self) -> Provider:
+        """The provider in effect."""
+        return self.provider or ("anthropic" if self.model else "builtin")
+
+
+# A kiln may come from a stranger, so it chooses no command, endpoint, key, cap or outside folder.
+USER_ONLY = frozenset(
+    {"base_url", "command", "api_key_env", "api_key_file", "eval_base_url", "eval_command"}
+    | {"embedder_url", "embedder_key_env", "store_url", "store_key_env", "price_in", "price_out"}
+    | {"daily_calls", "daily_spend", "never_read", "default_kiln", "routes"}
+)
+_FOLDERS = ("notes_dir", "skills_dir", "embedder")
+_CRUCIBLE_ONLY = ("max_iterations_cap",)
+_NOT_SETTINGS = ("REFLECT_KILN", markers.OWN_RUN_VARIABLE)
+
+
+def user_settings() -> Settings:
+    """The user's config file alone."""
+    return Settings.model_validate(_read_table(Path(locations.user_config_file()), []))
+
+
+def load_settings(
+    root: Path, *, trusted: bool, flags: Mapping[str, object] | None = None, folder: str | None = None
+) -> tuple[Settings, list[str]]:
+    """The settings for the kiln at `root` and for work in `folder`, with notices for the person."""
+    notices: list[str] = []
+    user = _read_table(Path(locations.user_config_file()), notices)
+    own = _kiln_table(root, notices) if trusted else {}
+    given = {key: value for key, value in (flags or {}).items() if value is not None}
+    layers = [
+        user,
+        own,
+        _route_table(user.get("routes", []), folder, notices),
+        _checked(_environment_table(notices), "the REFLECT_ variables", notices),
+        _checked(given, "the options", notices),
+    ]
+    merged = {key: value for layer in layers for key, value in layer.items()}
+    # Exclusions add up, so that no layer can expose what another has hidden.
+    for key in ("ignore", "never_read"):
+        merged[key] = [pattern for layer in layers for pattern in layer.get(key, [])]
+    return Settings.model_validate(merged), notices
+
+
+def _kiln_table(root: Path, notices: list[str]) -> dict[str, Any]:
+    table = _read_table(root / KILN_CONFIG, notices)
+    for key in list(table):
+        if key in USER_ONLY or (key in _FOLDERS and _leaves(root, table[key])):
+            del table[key]
+            notices.append(
+                f"Ignored `{key}` in {KILN_CONFIG}: commands, endpoints, keys, caps and folders outside "
+                f"the kiln come only from you. Set it in {locations.user_config_file()}."
+            )
+    return table
+
+
+def _leaves(root: Path, folder: str) -> bool:
+    if folder.startswith("~") or "\0" in folder or ".git" in PurePosixPath(folder.lower()).parts:
+        return True
+    return not locations.is_within(os.path.realpath(root / folder), str(root))
+
+
+def _route_table(routes: Iterable[Route], folder: str | None, notices: list[str]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for route in sorted(routes, key=lambda route: len(locations.absolute(route.path))):
+        own = _checked(route.model_extra or {}, f"the route for {route.path}", notices)
+        if folder and locations.is_within(locations.absolute(folder), locations.absolute(route.path)):
+            table |= own
+    return table
+
+
+def _environment_table(notices: list[str]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for name, value in os.environ.items():
+        if not name.startswith("REFLECT_") or name in _NOT_SETTINGS or not value:
+            continue
+        key = name.removeprefix("REFLECT_").lower()
+        if key not in Settings.model_fields:
+            if nearest := _nearest(key):
+                notices.append(f"Ignored {name}: no such setting. Did you mean REFLECT_{nearest.upper()}?")
+        elif get_origin(Settings.model_fields[key].annotation) is list:
+            table[key] = _listed(value)
+        else:
+            table[key] = value
+    return table
+
+
+def _listed(value: str) -> object:
+    try:
+        return json.loads(value) if value.startswith("[") else [part.strip() for part in value.split(",")]
+    except ValueError:
+        return [value]
+
+
+def _read_table(path: Path, notices: list[str]) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(
+            text.decode(files.read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
+        )
+    except FileNotFoundError:
+        return {}
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    plugins = document.get("plugins", {})
+    table = plugins.get("reflection", {}) if isinstance(plugins, dict) else None
+    if not isinstance(table, dict):
+        raise SettingError(f"{path}: `plugins.reflection` must be a table. Write [plugins.reflection].")
+    if not table and (stray := _stray_setting(document)):
+        raise SettingError(f"{path}: `{stray}` is outside our table. Put it under [plugins.reflection].")
+    return _checked(table, str(path), notices)
+
+
+def _stray_setting(document: Mapping[str, Any]) -> str | None:
+    """A setting at the top level, or in a table whose name is nearly ours."""
+    tables = [document] + [
+        table
+        for parent in (document, *document.values())
+        if isinstance(parent, dict)
+        for name, table in parent.items()
+        if name.lower().startswith("ref") and isinstance(table, dict)
+    ]
+    return next((key for table in tables for key in table if key in Settings.model_fields), None)
+
+
+def _checked(table: Mapping[str, Any], origin: str, notices: list[str]) -> dict[str, Any]:
+    known = {key: value for key, value in table.items() if key in Settings.model_fields}
+    for key in sorted(table.keys() - known.keys() - set(_CRUCIBLE_ONLY)):
+        if nearest := _nearest(key):
+            raise SettingError(f"Unknown setting `{key}` in {origin}. Did you mean `{nearest}`?")
+        notices.append(f"Ignored the unknown setting `{key}` in {origin}. See docs/settings.md.")
+    if not known:
+        return {}
+    try:
+        settings = Settings.model_validate(known)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SettingError(
+            f"Bad value {text.clip(repr(first['input']), 60)} for `{first['loc'][0]}` in {origin}. "
+            f"{first['msg']}."
+        ) from None
+    return {key: getattr(settings, key) for key in known}
+
+
+def _nearest(key: str) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(key.lower(), Settings.model_fields, n=1, cutoff=0.75)), None)

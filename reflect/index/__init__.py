@@ -1,0 +1,1 @@
+"""The disposable search index: keywords and vectors."""

@@ -1,0 +1,60 @@
+"""What ranking may ask of an open index."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from reflect.kiln.notes import Note
+
+if TYPE_CHECKING:
+    from reflect.index.embed import Vectors
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which notes a query may return. Replaced notes match only a plain search."""
+
+    shared_only: bool = False  # what may reach an agent: shared, not replaced, not a conflict copy
+    scoped: bool = False  # only global notes and those of `project`
+    project: str | None = None  # without `scoped`: only this project's notes
+    tags: tuple[str, ...] = ()  # all of them; `a` also matches `a/b`
+    kinds: tuple[str, ...] = ()  # any of them; see `Note.kind`
+    min_confidence: float | None = None
+    pinned: bool | None = None
+    task_type: str | None = None  # this and the rest are about reasoning traces
+    domain: str | None = None
+    complexity: str | None = None
+    min_quality: float | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    vector: "Vectors | None"  # None until it has been embedded
+
+
+class Corpus(Protocol):
+    @property
+    def embedder_name(self) -> str: ...
+
+    def embed(self, texts: Sequence[str]) -> "Vectors | None":
+        """One unit row for each query, from a cache where possible. None when there is no embedder."""
+
+    def nearest(self, vector: "Vectors", where: Filter, limit: int) -> dict[str, float]:
+        """Note path to the cosine of its nearest passage, best first."""
+
+    def matching(self, expression: str, where: Filter, limit: int) -> dict[str, float]:
+        """Note path to its BM25 score for an FTS5 expression from `keywords`. Higher is better, best first."""
+
+    def frequencies(self, terms: Collection[str]) -> dict[str, int]:
+        """How many notes hold each of these index terms."""
+
+    def size(self) -> int:
+        """How many notes there are."""
+
+    def notes(self, paths: Collection[str]) -> dict[str, Note]: ...
+
+    def passages(self, paths: Collection[str]) -> dict[str, list[Passage]]: ...
+
+    def select(self, where: Filter) -> list[Note]:
+        """Every matching note, by path."""

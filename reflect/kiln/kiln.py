@@ -1,0 +1,66 @@
+"""An open kiln: its folder, settings and ledger."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from reflect import config, locations
+from reflect.errors import KilnError
+from reflect.kiln import registry
+from reflect.kiln.notes import require_mounted
+from reflect.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Kiln:
+    root: Path
+    settings: config.Settings
+    ledger: Ledger
+    trusted: bool  # the user has run `init` on it
+    notices: list[str] = field(default_factory=list)  # what the person should be told about its settings
+    flags: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def proposals_folder(self) -> Path:
+        return self.root / locations.KILN_FOLDER / "proposals"
+
+    @property
+    def data_folder(self) -> Path:
+        return registry.data_folder(self.root)
+
+    @property
+    def cache_folder(self) -> Path:
+        return Path(locations.kiln_cache_folder(str(self.root)))
+
+    def for_folder(self, folder: str | None) -> "Kiln":
+        """This kiln, with the settings read afresh and those of the route that `folder` is on."""
+        settings, _ = config.load_settings(self.root, trusted=self.trusted, flags=self.flags, folder=folder)
+        return replace(self, settings=settings)
+
+
+def open_kiln(path: str | os.PathLike[str] | None = None, **settings: object) -> Kiln:
+    """Open the kiln at `path`, or else the one that serves the current folder. Keywords override settings."""
+    here = current_folder()
+    found = locations.absolute(os.fspath(path)) if path else locations.find_kiln(here)
+    if found is None:
+        raise KilnError("No kiln found. Make one with `reflect init FOLDER`, or name one with --kiln.")
+    root = Path(found)
+    require_mounted(root)
+    trusted = registry.is_trusted(root)
+    loaded, notices = config.load_settings(root, trusted=trusted, flags=settings, folder=here)
+    if not trusted:
+        notices.append(
+            f"You have not run `reflect init` on {root}, so its settings and prompt are ignored "
+            "and no hook uses it."
+        )
+    return Kiln(
+        root, loaded, Ledger(registry.data_folder(root) / "ledger.sqlite"), trusted, notices, settings
+    )
+
+
+def current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:  # a hook can outlive its worktree
+        return os.sep

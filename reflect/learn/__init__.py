@@ -1,0 +1,1 @@
+"""Lessons from reasoning, critique and failed attempts."""

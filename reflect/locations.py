@@ -1,0 +1,140 @@
+"""Where things live, and which kiln serves a folder.
+
+The hook runs this at every prompt. Importing pathlib, typing or platformdirs would each take most of its
+time budget, so paths are strings here and the XDG rules are spelled out.
+"""
+
+import json
+import os
+import zlib
+
+KILN_FOLDER = ".crucible"
+_SOCKET_PATH_BYTES = 100  # the kernel takes 104 on macOS and 108 on Linux
+
+
+def _user_folder(variable: str, default: str) -> str:
+    base = os.environ.get(variable, "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "reflect")
+
+
+def user_config_file() -> str:
+    return os.path.join(_user_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+
+
+def data_folder() -> str:
+    return _user_folder("XDG_DATA_HOME", "~/.local/share")
+
+
+def cache_folder() -> str:
+    return _user_folder("XDG_CACHE_HOME", "~/.cache")
+
+
+def state_folder() -> str:
+    """Logs and queued work."""
+    return _user_folder("XDG_STATE_HOME", "~/.local/state")
+
+
+def path_key(path: str) -> str:
+    encoded = os.fsencode(path)
+    return f"{zlib.crc32(encoded):08x}{zlib.crc32(encoded[::-1]):08x}"
+
+
+def kiln_data_folder(root: str) -> str:
+    return os.path.join(data_folder(), "kilns", path_key(root))
+
+
+def kiln_cache_folder(root: str) -> str:
+    return os.path.join(cache_folder(), "kilns", path_key(root))
+
+
+def socket_file(root: str) -> str:
+    path = os.path.join(kiln_cache_folder(root), "watch.sock")
+    if len(os.fsencode(path)) <= _SOCKET_PATH_BYTES:
+        return path
+    return f"/tmp/reflect-{os.getuid()}/{path_key(path)}.sock"
+
+
+def default_kiln_file() -> str:
+    return os.path.join(data_folder(), "default-kiln")
+
+
+def absolute(path: str) -> str:
+    return os.path.realpath(os.path.expanduser(path))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def find_kiln(folder: str) -> str | None:
+    """The root of the kiln for work in `folder`: the environment's, the nearest, the routed, the default."""
+    named = os.environ.get("REFLECT_KILN") or os.environ.get("CRUCIBLE_KILN")
+    if named:
+        return absolute(named)
+    return nearest_kiln(folder) or routed_kiln(folder) or default_kiln()
+
+
+def nearest_kiln(folder: str) -> str | None:
+    home = absolute("~")
+    crucible_data = absolute(os.environ.get("CRUCIBLE_HOME") or os.path.join(home, KILN_FOLDER))
+    folder = absolute(folder)
+    while True:
+        marker = os.path.join(folder, KILN_FOLDER)
+        if folder != home and marker != crucible_data and os.path.isdir(marker):
+            return folder
+        if folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+
+
+def routed_kiln(folder: str) -> str | None:
+    folder = absolute(folder)
+    routes = [(absolute(path), kiln) for path, kiln in _routing().items() if path]
+    matches = [(len(path), kiln) for path, kiln in routes if is_within(folder, path)]
+    return absolute(max(matches)[1]) if matches else None
+
+
+def default_kiln() -> str | None:
+    configured = os.environ.get("REFLECT_DEFAULT_KILN") or _routing().get("")
+    if configured:
+        return absolute(configured)
+    try:
+        with open(default_kiln_file(), "rb") as file:
+            return os.fsdecode(file.read()) or None
+    except OSError:
+        return None
+
+
+def _routing() -> dict[str, str]:
+    """Project folder to kiln, with the default under "". Cached as JSON, which loads faster than TOML."""
+    try:
+        status = os.stat(user_config_file())
+    except OSError:
+        return {}
+    version = [user_config_file(), status.st_mtime_ns, status.st_ctime_ns, status.st_size]
+    snapshot = os.path.join(cache_folder(), "routing.json")
+    try:
+        with open(snapshot, "rb") as file:
+            cached_version, routing = json.load(file)
+        if cached_version == version:
+            return dict(routing)
+    except (OSError, ValueError, TypeError):
+        pass
+    return _compile_routing(snapshot, version)
+
+
+def _compile_routing(snapshot: str, version: object) -> dict[str, str]:
+    from contextlib import suppress
+    from pathlib import Path
+
+    from reflect import config, files
+    from reflect.errors import WriteError
+
+    settings = config.user_settings()
+    routing = {route.path: route.kiln for route in settings.routes if route.kiln}
+    if settings.default_kiln:
+        routing[""] = settings.default_kiln
+    with suppress(WriteError):
+        files.private_folder(Path(snapshot).parent)
+        files.write_atomically(Path(snapshot), json.dumps([version, routing]).encode(), mode=0o600)
+    return routing

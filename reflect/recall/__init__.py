@@ -1,0 +1,1 @@
+"""Ranking, scope and the relevance floor."""

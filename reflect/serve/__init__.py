@@ -1,0 +1,1 @@
+"""Long-lived processes: the watcher and the MCP server."""

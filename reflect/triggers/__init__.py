@@ -1,0 +1,1 @@
+"""What starts work unattended: hooks, their installers and the sweep."""
