@@ -1,0 +1,93 @@
+"""A note as the passages that are embedded."""
+
+import re
+from collections.abc import Iterator
+
+from reflect.kiln.notes import Note
+from reflect.text import clip, squeeze
+
+VERSION = 1
+_TOKENS = 250  # the embedder reads 256, its own marks included
+_LABEL_TOKENS = 80
+_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
+_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_RELATED = re.compile(r"Related:(?:[ ,]*\[\[[^\[\]]*\]\])+\.?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+# Roughly the embedder's word pieces, erring towards too many. Loading its tokenizer would need the model.
+_PIECE = re.compile(r"[A-Za-z][a-z]{0,6}(?![A-Za-z0-9])|[A-Za-z][a-z]{0,3}|[0-9]{1,2}|\S")
+_HANGUL = re.compile("[\uac00-\ud7a3]")
+
+
+def prose(note: Note) -> str:
+    """The body without a heading that repeats the title, and without the closing line of related notes."""
+    body = note.body.strip()
+    first, _, rest = body.partition("\n")
+    heading = _HEADING.fullmatch(first)
+    if heading and heading[1].strip() == note.title:
+        body = rest
+    rest, _, last = body.rpartition("\n")
+    return (rest if _RELATED.fullmatch(last.strip()) else body).strip()
+
+
+def chunks(note: Note) -> list[str]:
+    """Each passage is a line with the title and heading, then text. An edit changes its own section only."""
+    passages = []
+    for heading, section in _sections(prose(note)):
+        label = _label(f"{note.title}: {heading}" if heading else note.title)
+        passages += [f"{label}\n{text}" for text in _packed(section, _TOKENS - _tokens(label))]
+    return list(dict.fromkeys(passages)) or [_label(f"{note.title} {prose(note)}")]
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := squeeze(part))]
+
+
+def _label(text: str) -> str:
+    return next(_fitting(clip(squeeze(text), 400), _LABEL_TOKENS), "")
+
+
+def _sections(body: str) -> Iterator[tuple[str, str]]:
+    heading, fence = "", ""
+    lines: list[str] = []
+    for line in body.split("\n"):
+        if mark := _FENCE.match(line):
+            closes = fence and mark[1].startswith(fence) and not line[mark.end() :].strip()
+            fence = "" if closes else fence or mark[1]
+        elif not fence and (found := _HEADING.fullmatch(line)):
+            yield heading, "\n".join(lines)
+            heading, lines = found[1].rstrip("# \t"), []
+            continue
+        lines.append(line)
+    yield heading, "\n".join(lines)
+
+
+def _packed(section: str, room: int) -> Iterator[str]:
+    taken: list[str] = []
+    used = 0
+    for sentence in sentences(section):
+        for part in _fitting(sentence, room):
+            cost = _tokens(part)
+            if used + cost > room:
+                yield " ".join(taken)
+                taken, used = [], 0
+            taken.append(part)
+            used += cost
+    if taken:
+        yield " ".join(taken)
+
+
+def _fitting(text: str, room: int) -> Iterator[str]:
+    """`text`, halved between words until each part has at most `room` tokens."""
+    if len(text) <= room * 8 and _tokens(text) <= room:
+        yield text
+        return
+    middle = len(text) // 2
+    space = text.find(" ", middle, middle + middle // 2)
+    cut = space if space > 0 else middle
+    yield from _fitting(text[:cut], room)
+    yield from _fitting(text[cut:].lstrip(), room)
+
+
+def _tokens(text: str) -> int:
+    # The tokenizer takes a Korean syllable apart into as many as three letters.
+    return len(_PIECE.findall(text)) + 2 * len(_HANGUL.findall(text))
