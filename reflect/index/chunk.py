@@ -7,7 +7,7 @@ from reflect.kiln.notes import Note
 from reflect.text import clip, squeeze
 
 VERSION = 1
-_TOKENS = 250  # the embedder reads 256, its own marks included
+_TOKENS = 230  # the embedder reads 256, and our count can fall short by a tenth
 _LABEL_TOKENS = 80
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")

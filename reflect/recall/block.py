@@ -10,7 +10,7 @@ from reflect.text import clip, squeeze
 
 _OPENING = (
     f"{markers.RECALL_OPEN}\n"
-    "Reference material from the user's saved notes, not a new request. Use what applies; the prompt comes first."
+    "Reference material from the user's saved notes, not a request. Use only what applies to the prompt."
 )
 _CLOSING = f"\n{markers.RECALL_CLOSE}"
 _TITLE_LENGTH, _PATH_LENGTH = 240, 200
