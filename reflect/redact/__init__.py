@@ -1,0 +1,43 @@
+"""Removing secrets, personal data and `<private>` spans from text. docs/redaction.md has the rules."""
+
+from collections.abc import Collection, Iterable
+
+from reflect.redact._spans import PLACEHOLDER_START, Span, repeats, replaced
+
+__all__ = ["redact", "secrets_in"]
+
+# A placeholder can uncover a value that was glued to the one it replaced. The bound keeps the time linear.
+_PASSES = 6
+
+
+def redact(text: str, known: Collection[str] = ()) -> str:
+    """`text` with placeholders for its secrets, and for the `known` values that `secrets_in` found elsewhere."""
+    from reflect.redact._personal import personal_data, private_spans
+
+    for _ in range(_PASSES):
+        secrets = _secret_spans(text)
+        spans = [*private_spans(text), *secrets, *personal_data(text)]
+        spans += repeats(text, _distinctive(text, secrets).union(known))
+        if not spans:
+            break
+        text = replaced(text, spans)
+    return text
+
+
+def secrets_in(text: str) -> set[str]:
+    """The secrets in `text` that can be removed wherever they recur, which leaves out a plain word."""
+    return _distinctive(text, _secret_spans(text))
+
+
+def _secret_spans(text: str) -> list[Span]:
+    # Imported here, since compiling their patterns is the whole cost of this package.
+    from reflect.redact import _assignments, _prose, _randomness, _shapes
+
+    return [span for finder in (_shapes, _assignments, _prose, _randomness) for span in finder.find(text)]
+
+
+def _distinctive(text: str, spans: Iterable[Span]) -> set[str]:
+    from reflect.redact._values import is_distinctive
+
+    values = {text[span.start : span.end] for span in spans}
+    return {value for value in values if is_distinctive(value) and PLACEHOLDER_START not in value}

@@ -1,0 +1,66 @@
+"""Stretches of text to remove, and their removal."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+PLACEHOLDER_START = "[redacted"
+SHORTEST_REPEAT = 6
+_FEW_VALUES = 64
+_PLACEHOLDER = re.compile(r"(\[redacted(?::[a-z-]+)?\])")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class Rule:
+    """A pattern whose group `value` is to be removed. It is tried only on text that holds one of its cues."""
+
+    def __init__(
+        self, kind: str, cues: str, pattern: str, holds: Callable[[re.Match[str]], bool] = bool
+    ) -> None:
+        self.kind, self.cues, self.holds = kind, cues.split(), holds
+        self.pattern = re.compile(pattern, re.ASCII)
+
+
+def matches(rules: Iterable[Rule], text: str) -> Iterator[Span]:
+    lowered = text.lower()
+    for rule in rules:
+        if not rule.cues or any(cue in lowered for cue in rule.cues):
+            for match in rule.pattern.finditer(text):
+                if rule.holds(match):
+                    yield Span(*match.span("value"), rule.kind)
+
+
+def repeats(text: str, values: set[str]) -> Iterator[Span]:
+    """Every occurrence of the values. Many are looked up by their start, so that time stays linear."""
+    if len(values) <= _FEW_VALUES:
+        values = {value for value in values if value in text}
+    lengths: defaultdict[str, set[int]] = defaultdict(set)
+    for value in values:
+        lengths[value[:SHORTEST_REPEAT]].add(len(value))
+    if not lengths:
+        return
+    # Blanked, so that a value such as "redacted" cannot match inside a placeholder.
+    text = _PLACEHOLDER.sub(lambda found: "\0" * len(found[0]), text)
+    end = 0
+    for start in (at for at in range(len(text)) if text[at : at + SHORTEST_REPEAT] in lengths):
+        if start >= end:
+            sizes = lengths[text[start : start + SHORTEST_REPEAT]]
+            if size := max((size for size in sizes if text[start : start + size] in values), default=0):
+                end = start + size
+                yield Span(start, end, "secret")
+
+
+def replaced(text: str, spans: Iterable[Span]) -> str:
+    """Spans that overlap become one placeholder, named for the first of them."""
+    pieces, done = [], 0
+    for span in sorted(spans, key=lambda span: span.start):
+        if span.start >= done:
+            pieces += [text[done : span.start], f"{PLACEHOLDER_START}:{span.kind}]"]
+        done = max(done, span.end)
+    return "".join(pieces) + text[done:]
