@@ -1,0 +1,163 @@
+"""Reading shell commands and their errors."""
+
+import re
+
+from reflect.text import clip, squeeze, without_escapes
+from reflect.transcripts.session import Message
+
+_OUTPUT_READ = 2000  # characters, at each end
+
+
+def _any_of(alternatives: str) -> re.Pattern[str]:
+    return re.compile(re.sub(r"\n *", "", alternatives), re.IGNORECASE | re.MULTILINE)
+
+
+_LOOKING = _any_of(
+    r"""(?:ls|ll|cat|head|tail|less|grep|rg|ag|find|fd|wc|which|whereis|type|echo|printf|pwd|stat|file|tree|diff
+    |test|\[|sleep|ps|lsof|df|du|env|printenv|cd|awk|sed -n|jq|xxd|od|man|date|whoami|true
+    |git (?:status|log|diff|show|branch|grep|blame|ls-\w+|rev-\w+|cat-file|remote|reflog))(?: |$)
+    |.* (?:--help|--version|-h)$"""
+)
+# What these do depends on the state of the moment, so their failures teach nothing about the project.
+_HOUSEKEEPING = _any_of(
+    r"""(?:rm|mv|cp|mkdir|touch|chmod|chown|ln|kill|pkill|sed|open|ping|gh|for|if|while
+    |git (?!clone|submodule|lfs)\S+|(?:python3?|node|ruby|perl|bash|sh) -[ce])(?: |$)"""
+)
+_FAILURE = _any_of(
+    r"""^(?:error|fatal|panic)\b|^traceback |^(?:--- )?FAIL\b|^npm err|\bexit(?:ed with)? (?:code|status):? [1-9]
+    |command not found|\b[1-9]\d* (?:failed|errors?)\b|^make: \*\*\*|^\w{0,40}(?:Error|Exception): """
+)
+_PASSING_TROUBLE = _any_of(
+    r"""timed? ?out|ETIMEDOUT|ECONN\w+|EAI_AGAIN|ENOTFOUND|connection (?:refused|reset|closed)|could ?n.t (?:connect|resolve)
+    |(?:could not|cannot|can.t|unable to|failed to) (?:connect|resolve host)|network is|unreachable|name resolution
+    |temporar(?:y|ily)|try again|rate.?limit|too many requests|\b(?:HTTP|status|error):? ?(?:429|50[0234])\b
+    |service unavailable|bad gateway|internal server error|no space left|ENOSPC|disk (?:is )?(?:full|quota)
+    |already in use|EADDRINUSE|already allocated|daemon running|permission denied|EACCES|not permitted|read-only file
+    |expired|unauthori[sz]ed|not logged in|authentication failed|could not get lock|index\.lock|is locked
+    |certificate|proxy|xcrun|externally.managed|too many open files|interrupted"""
+)
+_MISSING = _any_of(
+    r"""command not found|: not found|not recognized as|not installed|no module named|executable file not found"""
+)
+_SLIP = _any_of(
+    r"""no such file|can.t open file|file or directory not found|did you mean|syntax error|unexpected EOF
+    |no matches found|no tests? (?:ran|found|to run)|assert|expected .{1,80}(?:got|received)|undefined: """
+)
+_BLAMES_SETTING = _any_of(
+    r"""\b(?:this|your|my) (?:\w+ )?(?:machine|laptop|mac|computer|box|shell|sandbox|network|wifi|vpn|system|host)\b
+    |transient|\bflak[ey]|hiccup|\bblip\b|\btypo\b|mistyped|misspel|for now|this once|temporar|\bloaner\b"""
+)
+_PROJECT_RUNNER = _any_of(
+    r"""\b(?:(?:uv|poetry|pipenv|pdm|hatch|conda|pixi|mise|npm|pnpm|yarn|bun|devbox) (?:run|exec)|bundle exec
+    |nix develop|docker.compose (?:run|exec)|npx|make|just|pnpm|yarn)\b|\bPYTHONPATH=|venv/bin/|\./(?:gradlew|mvnw|bin/)"""
+)
+_DODGE = _any_of(
+    r"""(?:^| )(?:sudo|--no-verify|--force|-f|--insecure|-k|--skip\S*|--ignore\S*|--deselect|-run|--exclude\S*
+    |-DskipTests|--dry-run|--help|--break-system-packages|true|sleep|--retry\S*|--retries\S*)(?: |$)"""
+)
+_VERBOSITY = re.compile(r"-v+|-q|-s|-x|--verbose|--quiet|--debug|--tb=\w+|-count=1")
+_PREPARATION = _any_of(
+    r"""\b(?:gen|generate|codegen|proto\w*|build|compile|migrate|prepare|submodule|lfs|bootstrap|seed|sync
+    |collectstatic|configure|init|vendor|tidy|fixtures?|assets|schema)\b"""
+)
+_REPAIRS_MACHINE = _any_of(r"""\b(?:brew|apt|apt-get|dnf|sudo|systemctl|rm|kill|prune|login|rebuild)\b""")
+_PLUMBING = re.compile(r" (?:2>&1|2>/dev/null|\| ?(?:head|tail|grep|tee|cat|less)\b.*)")
+_ABSOLUTE_CD = re.compile(r"^cd [\"']?[/~]\S* *(?:&&|;) *")
+_JOBS = re.compile(r"test|spec|build|lint|install|migrate|deploy|compile|format|serve")
+
+
+def core(command: str) -> str:
+    """The command without the plumbing that agents put around it."""
+    return _PLUMBING.sub("", _ABSOLUTE_CD.sub("", squeeze(command)))
+
+
+def has_failed(call: Message) -> bool:
+    """A pipe hides the exit status, and some formats do not record it."""
+    return call.failed or bool(_FAILURE.search(_ends(call.text)))
+
+
+def changes_things(command: str) -> bool:
+    return any(not _LOOKING.match(step) for step in _steps(command))
+
+
+def does_work(command: str) -> bool:
+    """Whether it builds, tests or runs something, as opposed to looking around or tidying up."""
+    return any(not _LOOKING.match(step) and not _HOUSEKEEPING.match(step) for step in _steps(command))
+
+
+def is_preparation(command: str) -> bool:
+    return bool(_PREPARATION.search(command)) and not _REPAIRS_MACHINE.search(command)
+
+
+def is_lasting(failing: Message, remedy: str) -> bool:
+    """Whether the failure would recur for anyone on the project, on any day."""
+    output = _ends(failing.text)
+    if _PASSING_TROUBLE.search(output) or _REPAIRS_MACHINE.search(
+        " ".join(added_words(failing.call, remedy))
+    ):
+        return False
+    if _MISSING.search(output):
+        return bool(_PROJECT_RUNNER.search(remedy)) or is_preparation(remedy) or " -m " in remedy
+    return not _SLIP.search(output) or core(failing.call) in remedy or is_preparation(remedy)
+
+
+def blames_setting(text: str) -> bool:
+    return bool(_BLAMES_SETTING.search(_ends(text)))
+
+
+def same_job(failing: str, working: str) -> bool:
+    before, after = core(failing).split(), core(working).split()
+    if not does_work(working):
+        return False
+    shared = set(before) & set(after)
+    if set(before) <= shared or set(_JOBS.findall(job_name(failing))) & set(_JOBS.findall(job_name(working))):
+        return True
+    same_program = job_name(failing) == job_name(working)
+    return same_program or len(shared) >= max(2, len(set(before)) * 0.6)
+
+
+def is_real_change(failing: str, working: str) -> bool:
+    """Not a way around the check, more output, or merely another file to work on."""
+    added = [word for word in added_words(failing, working) if not _VERBOSITY.fullmatch(word)]
+    if not added or _DODGE.search(" ".join(added)):
+        return False
+    options = any(word.startswith("-") or "=" in word for word in added)
+    return options or job_name(failing) != job_name(working) or core(working).endswith(core(failing))
+
+
+def added_words(before: str, after: str) -> list[str]:
+    known = set(core(before).split())
+    return [word for word in core(after).split() if word not in known and word != "&&"]
+
+
+def job_name(command: str) -> str:
+    """The program and its subcommand, as `go test`."""
+    step = next((step for step in reversed(_steps(command)) if does_work(step)), command)
+    words = [word for word in step.split() if not re.match(r"[A-Z_a-z]\w*=", word)] or [step]
+    length = 3 if words[1:2] in (["run"], ["exec"], ["-m"], ["compose"]) else 2
+    named = words[:1] + [word for word in words[1:length] if re.fullmatch(r"[a-z][\w:-]*(?:\.py)?|-m", word)]
+    return " ".join(named if named == words[: len(named)] else words[:1])
+
+
+def program_tag(command: str) -> str:
+    program = job_name(command).split()[0].rsplit("/", 1)[-1].lower()
+    return program if re.fullmatch(r"[a-z][a-z0-9-]{1,20}", program) else ""
+
+
+def error_line(output: str) -> str:
+    lines = [squeeze(line) for line in without_escapes(_ends(output)).splitlines()]
+    lines = [
+        line for line in lines if len(line) > 8 and not re.match(r"(?:Error: )?Exit code|Traceback", line)
+    ]
+    telling = re.compile(
+        r"error|fatal|cannot|can't|could not|not found|no such|requires|missing|unknown", re.I
+    )
+    return clip(next((line for line in lines if telling.search(line)), lines[-1] if lines else ""), 160)
+
+
+def _steps(command: str) -> list[str]:
+    return [step.strip() for step in re.split(r"&&|\|\||;", core(command)) if step.strip()]
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _OUTPUT_READ else f"{text[:_OUTPUT_READ]}\n{text[-_OUTPUT_READ:]}"

@@ -1,0 +1,67 @@
+"""What was going on around a human turn."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reflect.review.builtin.cues import plain
+from reflect.transcripts.session import Message
+
+_PROMISE = re.compile(
+    r"\b(?:from now on|going forward|in (?:the )?future|next time|from here on|wont happen again|noted\b"
+    r"|(?:ill|i will) (?:remember|always|never|keep (?:that|this) in mind|stick to|avoid|stop)|saved? (?:\w+ )?to memory)"
+)
+_CONCESSION = re.compile(
+    r"\b(?:you(?:re| are) (?:\w+ )?right|sorry|apolog|my (?:mistake|bad)|i should(?:nt| not)? have)"
+)
+_COMMAND_WORD = re.compile(r"[a-z][\w-]{2,}")
+_REPLY_READ = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    index: int  # among the session's messages
+    message: Message
+    before: Sequence[Message]  # since the previous human turn
+    after: Sequence[Message]  # until the next one
+    opening: bool
+
+    @property
+    def last_action(self) -> Message | None:
+        """The call that the person most likely answers: one they refused or name, else none."""
+        calls = [message for message in self.before if message.role == "tool" and message.call]
+        if calls and (calls[-1].rejected or self.message.occasion in ("interruption", "rejection")):
+            return calls[-1]
+        said = set(_COMMAND_WORD.findall(self.message.text[:2000].lower()))
+        return next((call for call in reversed(calls) if call.shell and said & _verbs(call.call)), None)
+
+    @property
+    def context(self) -> set[str]:
+        asked = next((m.text for m in reversed(self.before) if m.role == "assistant" and m.text), "")
+        reply = plain(
+            next((m.text for m in self.after if m.role == "assistant" and m.text), "")[:_REPLY_READ]
+        )
+        refused = any(message.rejected for message in self.before[-2:])
+        holds = {
+            "opening": self.opening,
+            "interrupted": self.message.occasion == "interruption",
+            "refused": refused or self.message.occasion == "rejection",
+            "asked": self.message.occasion == "answer" or asked.rstrip().endswith("?"),
+            "promised": bool(_PROMISE.search(reply)),
+            "conceded": bool(_CONCESSION.search(reply)),
+        }
+        return {name for name, held in holds.items() if held}
+
+
+def turns_of(messages: Sequence[Message]) -> Iterator[Turn]:
+    places = [index for index, message in enumerate(messages) if message.role == "human"]
+    bounds = [-1, *places, len(messages)]
+    for previous, index, following in zip(bounds, places, bounds[2:], strict=False):
+        before, after = messages[previous + 1 : index], messages[index + 1 : following]
+        yield Turn(index, messages[index], before, after, opening=previous < 0)
+
+
+def _verbs(command: str) -> set[str]:
+    """The program and subcommand of each step, as `git` and `stash`."""
+    steps = (step.split()[:2] for step in re.split(r"&&|;", command[:500]))
+    return {word for words in steps if words[:1] != ["cd"] for word in words if _COMMAND_WORD.fullmatch(word)}

@@ -1,0 +1,94 @@
+"""What the classifier sees of a sentence. Training and review both come through here."""
+
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from reflect.index.embed import Embedder, Vectors
+from reflect.review.builtin.cues import cues_in, plain
+from reflect.review.builtin.prose import without_long_quotations
+
+_CODE = re.compile(r"`[^`]{1,300}`|(?<!\S)--?[a-z]\S*|(?<!\S)\S{0,80}\w[_/.(=]\w\S*|\b[a-z]+[A-Z]\w*")
+_TOKEN = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|\w+|[?!,:\"]")
+_FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\S+",
+        """a an the this that these those it its they them their there here i im ive id ill me my we weve our us
+        you youre your u he she is are was were be been being isnt arent wasnt do does did dont doesnt didnt
+        have has had can cant could should shouldnt would will wont must may might need needs want like
+        get gets go goes use keep make let lets stop add no not never always only ever every all any each
+        some nothing anything everything and or but so if when whenever before after unless until because since
+        as than then now just also too still again in on at to for from of with without by into through
+        under over up out about instead what why how where which who please ok yes new first
+        CODE NUMBER ? ! , : \"""",
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    vector: Vectors  # what the sentence is about
+    form: Vectors  # how it is put, with its topic masked
+    traits: frozenset[str]
+
+
+def read_turn(sentences: Sequence[str], context: Set[str], embedder: Embedder) -> list[Reading]:
+    texts = [without_long_quotations(sentence) for sentence in sentences]
+    cues = [cues_in(text) for text in texts]
+    shared = {f"context:{name}" for name in context} | {f"shape:turn{min(len(texts), 4)}"}
+    readings = []
+    for place, text in enumerate(texts):
+        nearby = frozenset().union(*cues[max(place - 2, 0) : place], *cues[place + 1 : place + 3])
+        tokens = _tokens(text)
+        traits = (
+            shared | _word_traits(tokens) | _cue_traits(cues[place], nearby) | _shape_traits(text, tokens)
+        )
+        traits.add("shape:later" if place else "shape:first")
+        vector, form = np.asarray(embedder.embed([text, _form(tokens)]))
+        readings.append(Reading(vector, form, frozenset(traits)))
+    return readings
+
+
+def _tokens(text: str) -> list[str]:
+    marked = plain(_CODE.sub(" \0 ", text)).replace("\0", "CODE")
+    return ["NUMBER" if token[0].isdigit() else token for token in _TOKEN.findall(marked)]
+
+
+def _skeleton(token: str) -> str:
+    if token in _FUNCTION_WORDS:
+        return token
+    return next((f"_{ending}" for ending in ("ing", "ed", "ly", "s") if token.endswith(ending)), "_")
+
+
+def _form(tokens: list[str]) -> str:
+    masks = {"_ing": "doing", "_ed": "done", "_ly": "really", "_s": "things", "_": "thing"}
+    return " ".join(masks.get(_skeleton(token), token) for token in tokens)
+
+
+def _word_traits(tokens: list[str]) -> set[str]:
+    words = ["^", *tokens, "$"]
+    shapes = ["^", *map(_skeleton, tokens), "$"]
+    return {
+        *(f"word:{word}" for word in tokens),
+        *(f"word:{first} {second}" for first, second in pairwise(words)),
+        *(f"form:{first} {second}" for first, second in pairwise(shapes)),
+        *(f"form:{' '.join(shapes[at : at + 3])}" for at in range(len(shapes) - 2)),
+    }
+
+
+def _cue_traits(own: Set[str], nearby: Set[str]) -> set[str]:
+    return {
+        *(f"cue:{name}" for name in own),
+        *(f"pair:{first}+{second}" for first, second in combinations(sorted(own), 2)),
+        *(f"near:{name}" for name in nearby),
+    }
+
+
+def _shape_traits(text: str, tokens: list[str]) -> set[str]:
+    traits = {f"shape:under{length}" for length in (3, 5, 8, 13, 21) if len(tokens) < length}
+    if text.rstrip().endswith(("?", "？")):
+        traits.add("shape:question")
+    return traits

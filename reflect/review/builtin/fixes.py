@@ -1,0 +1,120 @@
+"""A command that failed, and the changed command that then worked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reflect.review.builtin import commands
+from reflect.review.builtin.prose import split_sentences
+from reflect.review.draft import Draft
+from reflect.text import clip, squeeze
+from reflect.transcripts.session import Message
+
+_LOOK_AHEAD = 14  # messages
+_LONGEST_COMMAND = 300
+_TITLE_LENGTH = 80
+_EDITING_TOOL = re.compile(r"edit|write|patch|replace|create", re.IGNORECASE)
+_NARRATION = re.compile(
+    r"(?:let me|let's|i'll|i will|i'm going|now\b|trying|retrying|ok\b|sorry)", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Fix:
+    failing: Message
+    working: Message  # the changed command, or a step that the unchanged one needed first
+    between: Sequence[Message]
+    prerequisite: bool
+
+    @property
+    def added(self) -> list[str]:
+        return commands.added_words(self.failing.call, self.working.call)
+
+
+def find_fixes(messages: Sequence[Message], start: int, already_said: Sequence[str]) -> list[Draft]:
+    """One draft for each distinct change, unless the person stated it as a lesson themself."""
+    said = {word for text in already_said for word in re.findall(r"[\w./=-]*\w", text.lower())}
+    fixes: dict[tuple[str, ...], _Fix] = {}
+    settled = start
+    for first, last, fix in _fixes(messages):
+        named = [word for word in fix.added if word.lower() in said]
+        if last >= settled and first >= settled - (_LOOK_AHEAD if settled == start else 0) and not named:
+            fixes.setdefault(tuple(fix.added), fix)
+        settled = max(settled, last + 1)
+    return [_draft(fix) for fix in fixes.values()]
+
+
+def _fixes(messages: Sequence[Message]) -> Iterator[tuple[int, int, _Fix]]:
+    for index, message in enumerate(messages):
+        if _is_command(message) and commands.has_failed(message) and commands.does_work(message.call):
+            fix = _fix_for(message, messages[index + 1 : index + 1 + _LOOK_AHEAD])
+            if fix and commands.is_lasting(message, fix.working.call) and not _called_passing(fix):
+                yield index, index + 1 + len(fix.between), fix
+
+
+def _fix_for(failing: Message, following: Sequence[Message]) -> _Fix | None:
+    steps = []
+    for place, message in enumerate(following):
+        if message.role == "tool" and not message.shell and _EDITING_TOOL.search(message.tool):
+            return None  # The edit may be what helped.
+        if not _is_command(message) or commands.has_failed(message):
+            continue
+        if commands.core(message.call) == commands.core(failing.call):
+            if len(steps) == 1 and commands.is_preparation(steps[0].call):
+                return _Fix(failing, steps[0], following[:place], prerequisite=True)
+            return None
+        if commands.same_job(failing.call, message.call):
+            real = commands.is_real_change(failing.call, message.call)
+            return _Fix(failing, message, following[:place], prerequisite=False) if real else None
+        if commands.changes_things(message.call):
+            steps.append(message)
+    return None
+
+
+def _is_command(message: Message) -> bool:
+    brief = 0 < len(message.call) <= _LONGEST_COMMAND and "\n" not in message.call.strip()
+    return message.shell and brief and not message.rejected and "[redacted" not in message.call
+
+
+def _called_passing(fix: _Fix) -> bool:
+    """Whether either party put the failure down to this machine or this moment."""
+    return any(commands.blames_setting(m.text) for m in fix.between if m.role != "tool")
+
+
+def _draft(fix: _Fix) -> Draft:
+    failing, working = commands.core(fix.failing.call), commands.core(fix.working.call)
+    error = commands.error_line(fix.failing.text)
+    failure = f"`{failing}` failed" + (f" with: {error.rstrip('.')}." if error else ".")
+    why = _explanation(fix)
+    return Draft(
+        title=_title(fix, failing, working),
+        lesson=f"Run `{working}`{' first. Until then' if fix.prerequisite else '. Before that change'}, {failure}",
+        quotes=[fix.failing.call, fix.working.call],
+        type="fix",
+        why=why,
+        tags=["fix", *filter(None, [commands.program_tag(working)])],
+        confidence=0.7 if why else 0.6,
+    )
+
+
+def _title(fix: _Fix, failing: str, working: str) -> str:
+    job, added = commands.job_name(failing), " ".join(fix.added)
+    if fix.prerequisite:
+        titles = [f"Run `{working}` before `{failing}`", f"Run `{working}` before `{job}`"]
+    elif commands.added_words(working, failing):
+        titles = [f"Run `{working}`, not `{failing}`", f"Run `{job}` with `{added}`"]
+    elif working.endswith(failing) and "=" not in added and "&&" not in working:
+        titles = [f"Run `{job}` through `{added}`"]
+    else:
+        titles = [f"Run `{working}`"] if "&&" in working else [f"Run `{job}` with `{added}`"]
+    return next((title for title in titles if len(title) <= _TITLE_LENGTH), clip(titles[-1], _TITLE_LENGTH))
+
+
+def _explanation(fix: _Fix) -> str:
+    """The assistant's last diagnosis before the command that worked."""
+    for message in reversed(fix.between):
+        if message.role == "assistant" and message.text:
+            sentences = split_sentences(squeeze(message.text[:600]))
+            if kept := [text for text in sentences if not _NARRATION.match(text) and text.endswith(".")]:
+                return clip(" ".join(kept[:2]), 300)
+    return ""
