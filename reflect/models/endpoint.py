@@ -1,0 +1,162 @@
+"""Which model the settings name, where it is, and which key it may be given."""
+
+import ipaddress
+import os
+import re
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from reflect import files, text
+from reflect.config import Provider, Settings
+from reflect.errors import InputError, SettingError
+from reflect.models.failures import Blocked
+
+_HOSTED = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+_LOCAL_DOMAINS = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
+_LOGIN_VARIABLE = re.compile(
+    r"(?:ANTHROPIC|CLAUDE|CODEX|OPENAI|GEMINI|LLM)_\w*(?:KEY|TOKEN|PROFILE|HOME|CONFIG_DIR)"
+)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: Provider
+    role: Literal["main", "critic"]
+    model: str | None
+    base_url: str | None
+    command: str | list[str] | None
+    key_variable: str | None = None
+    key_file: str | None = None
+    context_tokens: int | None = None
+    price_in: float | None = None
+    price_out: float | None = None
+
+    def setting(self, name: str) -> str:
+        return f"`eval_{name}`" if self.role == "critic" else f"`{name}`"
+
+    @property
+    def name(self) -> str:
+        return self.model or os.path.basename(self.argv[0])
+
+    @property
+    def argv(self) -> list[str]:
+        try:
+            words = shlex.split(self.command) if isinstance(self.command, str) else self.command
+        except ValueError as error:
+            raise SettingError(
+                f"Cannot split {self.setting('command')}: {error}. Check its quotes."
+            ) from None
+        if not words or not words[0]:
+            raise SettingError(f"The provider `command` has nothing to run. Set {self.setting('command')}.")
+        return [os.path.expanduser(word) for word in words]
+
+    @property
+    def url(self) -> str:
+        given = self.base_url or os.environ.get(f"{self.provider.upper()}_BASE_URL")
+        return (given or _HOSTED[self.provider]).strip().rstrip("/")
+
+    @property
+    def host(self) -> str:
+        try:
+            parts = urlsplit(self.url)
+            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+                return parts.hostname
+        except ValueError:
+            pass
+        raise SettingError(
+            f"{self.setting('base_url')} is not a URL. Write it like http://localhost:11434/v1."
+        )
+
+    @property
+    def is_local(self) -> bool:
+        """On this machine or its network."""
+        if self.provider == "command":
+            return False
+        try:
+            return not ipaddress.ip_address(self.host).is_global
+        except ValueError:
+            return "." not in self.host or self.host.endswith(_LOCAL_DOMAINS)
+
+    def check(self) -> None:
+        if self.provider == "command":
+            _ = self.argv
+        elif self.host and not self.model:
+            raise SettingError(f"The provider `{self.provider}` needs a model. Set {self.setting('model')}.")
+
+    def key(self) -> str | None:
+        """The key that the user named, or else the provider's usual one if this is the place for it."""
+        if self.key_variable and (key := os.environ.get(self.key_variable, "").strip()):
+            return _usable(key, "The variable that `api_key_env` names")
+        if self.key_file:
+            return _read_key(Path(self.key_file).expanduser())
+        if self.key_variable:
+            raise Blocked(
+                "The variable that `api_key_env` names is not set here. Set it, or set `api_key_file`."
+            )
+        usual = f"{self.provider.upper()}_API_KEY"
+        belongs = not self.is_local if self.provider == "anthropic" else self.host == "api.openai.com"
+        key = os.environ.get(usual, "").strip()
+        return _usable(key, usual) if belongs and key else None
+
+    def account(self) -> str:
+        """Changes with the endpoint, the command or the credentials, and reveals none of them."""
+        logins = sorted(item for item in os.environ.items() if _LOGIN_VARIABLE.fullmatch(item[0]))
+        identity = (self.argv, logins) if self.provider == "command" else (self.url, self.key() or logins)
+        return f"{self.provider}:{self.role}:{files.content_hash(repr((self.model, identity)))[:12]}"
+
+
+def main_endpoint(settings: Settings) -> Endpoint:
+    return Endpoint(
+        settings.reviewer,
+        "main",
+        settings.model,
+        settings.base_url,
+        settings.command,
+        settings.api_key_env,
+        settings.api_key_file,
+        settings.context_tokens,
+        settings.price_in,
+        settings.price_out,
+    )
+
+
+def critic_endpoint(settings: Settings) -> Endpoint:
+    main = main_endpoint(settings)
+    implied: Provider = "anthropic" if main.provider == "builtin" else main.provider
+    provider = settings.eval_provider or ("command" if settings.eval_command else implied)
+    critic = Endpoint(provider, "critic", settings.eval_model, settings.eval_base_url, settings.eval_command)
+    # With no main model, `base_url` and the key settings can only be meant for the default provider.
+    if provider != implied:
+        return critic
+    critic = replace(
+        critic,
+        model=critic.model or (None if critic.command else main.model),
+        base_url=critic.base_url or main.base_url,
+        command=critic.command or main.command,
+    )
+    if provider != "command" and critic.url != replace(main, provider=provider).url:
+        return critic
+    critic = replace(
+        critic, key_variable=main.key_variable, key_file=main.key_file, context_tokens=main.context_tokens
+    )
+    return (
+        replace(critic, price_in=main.price_in, price_out=main.price_out)
+        if main.model in (critic.model, None)
+        else critic
+    )
+
+
+def _read_key(path: Path) -> str:
+    try:
+        return _usable(text.decode(files.read_bytes(path)).strip(), "The file that `api_key_file` names")
+    except (FileNotFoundError, InputError):
+        raise Blocked(f"Cannot read the key in {path}. Check `api_key_file`.") from None
+
+
+def _usable(key: str, source: str) -> str:
+    if not re.fullmatch("[!-~]+", key):
+        raise Blocked(f"{source} does not hold a key. Put the key there, and nothing else.")
+    return key

@@ -1,0 +1,230 @@
+"""The single door to a model: it redacts, keeps to the caps and the deadline, and checks the reply."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from reflect import markers, text
+from reflect.config import Settings
+from reflect.errors import ModelError, ModelOutputError, PausedError
+from reflect.ledger import Ledger, spending
+from reflect.models import replies
+from reflect.models.catalog import estimate_tokens, terms_of
+from reflect.models.endpoint import Endpoint, critic_endpoint, main_endpoint
+from reflect.models.failures import Blocked, Busy, ContextError, Declined, Overflow, excerpt
+from reflect.models.provider import Provider, Reply, Request
+from reflect.models.replies import Answer
+from reflect.models.schemas import wire_schema
+from reflect.redact import redact
+
+__all__ = ["ContextError", "Gateway", "Preview", "open_critic", "open_model"]
+
+Result = TypeVar("Result")
+Schema = type[BaseModel] | None
+
+_LONGEST_REPLY_TOKENS = 8192  # thinking counts too
+_USUAL_REPLY_TOKENS = 800
+_SPARE_TOKENS = 100  # for the chat template, and for the sentence that asks again
+_CHARACTERS_A_TOKEN = 3
+_RETRY_WAITS = (0.5, 2.0)
+_LONGEST_WAIT = 30
+
+
+@dataclass(frozen=True)
+class Preview:
+    system: str
+    user: str
+    tokens: int
+    cost: float | None
+
+
+def open_model(settings: Settings, ledger: Ledger) -> "Gateway | None":
+    return None if settings.reviewer == "builtin" else Gateway(main_endpoint(settings), settings, ledger)
+
+
+def open_critic(settings: Settings, ledger: Ledger) -> "Gateway | None":
+    named = settings.eval_model or settings.eval_provider or settings.eval_command
+    if not named or settings.eval_provider == "builtin":
+        return None
+    return Gateway(critic_endpoint(settings), settings, ledger)
+
+
+class Gateway:
+    """Safe to share between threads."""
+
+    def __init__(self, endpoint: Endpoint, settings: Settings, ledger: Ledger) -> None:
+        endpoint.check()
+        self.provider = endpoint.provider
+        self.name = endpoint.name
+        self._endpoint, self._settings, self._ledger = endpoint, settings, ledger
+        self._terms = terms_of(endpoint)
+        context = self._terms.context_tokens
+        self._room = context - min(context // 4, _LONGEST_REPLY_TOKENS) - _SPARE_TOKENS
+
+    def input_chars(self, system: str, schema: Schema = None) -> int:
+        """How much ordinary text fits beside this system prompt and the reply. `fits` has the last word."""
+        return max(0, self._room - self.preview(system, "", schema).tokens) * _CHARACTERS_A_TOKEN
+
+    def fits(self, system: str, user: str, schema: Schema = None) -> bool:
+        return self.preview(system, user, schema).tokens <= self._room
+
+    def preview(self, system: str, user: str, schema: Schema = None) -> Preview:
+        """Exactly what would be sent. Nothing is sent or recorded."""
+        parts = [markers.OWN_RUN, redact(text.well_formed(system)).strip()]
+        if schema:
+            described = json.dumps(wire_schema(schema), ensure_ascii=False, separators=(",", ":"))
+            parts.append(
+                f"\nReply with one JSON object and nothing else. It follows this JSON Schema:\n{described}"
+            )
+        system, user = "\n".join(parts), redact(text.well_formed(user))
+        tokens = estimate_tokens(system) + estimate_tokens(user)
+        return Preview(system, user, tokens, self.estimate_cost(tokens, 1))
+
+    def estimate_cost(self, input_tokens: int, calls: int) -> float | None:
+        """Dollars for `calls` that take `input_tokens` between them. None where we cannot see the bill."""
+        if not self._terms.priced:
+            return None
+        return calls * self._terms.cost(-(-input_tokens // max(calls, 1)), _USUAL_REPLY_TOKENS)
+
+    def ask_json(self, system: str, user: str, schema: type[Answer], *, purpose: str) -> Answer:
+        return self._ask(system, user, schema, purpose, lambda reply: replies.json_answer(reply, schema))
+
+    def ask_text(self, system: str, user: str, *, purpose: str) -> str:
+        return self._ask(system, user, None, purpose, replies.plain_answer)
+
+    def resume(self) -> None:
+        """End this provider's pause now, as after logging in again."""
+        spending.resume(self._ledger, self.provider)
+
+    def _ask(
+        self, system: str, user: str, schema: Schema, purpose: str, read: Callable[[str], Result]
+    ) -> Result:
+        request = self._request(system, user, schema)
+        provider = _provider(self._endpoint)
+        deadline = time.monotonic() + self._settings.timeout
+        try:
+            return read(self._finished(self._call(provider, request, purpose, deadline)))
+        except ModelOutputError as fault:
+            again = f"Your last reply could not be used: {excerpt(str(fault))}. Answer again, briefly and in full."
+            request = replace(request, user=f"{request.user}\n\n{again}")
+        try:
+            return read(self._finished(self._call(provider, request, purpose, deadline)))
+        except ModelOutputError as fault:
+            raise ModelOutputError(
+                f"The reply of {self.name} could not be used, twice: {excerpt(str(fault))}. "
+                f"Try again, or choose a stronger {self._endpoint.setting('model')}."
+            ) from None
+
+    def _request(self, system: str, user: str, schema: Schema) -> Request:
+        prompt, context = self.preview(system, user, schema), self._terms.context_tokens
+        if prompt.tokens > self._room:
+            raise ContextError(
+                f"The prompt, about {prompt.tokens:,} tokens, leaves no room for a reply in the {context:,} "
+                f"that {self.name} is taken to have. If it has more, set `context_tokens`."
+            )
+        longest = min(context - prompt.tokens - _SPARE_TOKENS, _LONGEST_REPLY_TOKENS)
+        return Request(prompt.system, prompt.user, wire_schema(schema) if schema else None, longest)
+
+    def _call(self, provider: Provider, request: Request, purpose: str, deadline: float) -> Reply:
+        account = self._open_account()
+        tokens = estimate_tokens(request.system) + estimate_tokens(request.user)
+        call = spending.reserve(
+            self._ledger,
+            self.provider,
+            self.name,
+            purpose,
+            self._usage(tokens, _USUAL_REPLY_TOKENS),
+            calls=self._settings.daily_calls,
+            spend=self._settings.daily_spend,
+        )
+        try:
+            reply = _with_retries(provider, request, deadline)
+        except Declined as failure:
+            spending.release(self._ledger, call)
+            raise self._reported(failure, account) from None
+        except TimeoutError:  # the reservation stands, since the work may well be billed
+            raise ModelError(
+                f"{self.name} timed out: no reply within {self._settings.timeout:g} s. Try again, or raise `timeout`."
+            ) from None
+        used = self._usage(reply.input_tokens or tokens, reply.output_tokens or estimate_tokens(reply.text))
+        with self._ledger.transaction():
+            spending.settle(self._ledger, call, used)
+            spending.drop_replaced_pauses(self._ledger, account)
+        return reply
+
+    def _open_account(self) -> str:
+        try:
+            account = self._endpoint.account()
+        except Blocked as failure:
+            raise PausedError(redact(str(failure))) from None
+        if pause := spending.pause_of(self._ledger, account):
+            raise _paused(pause.reason, pause.until)
+        return account
+
+    def _reported(self, failure: Declined, account: str) -> ModelError:
+        message = redact(str(failure))
+        if isinstance(failure, Blocked) and failure.seconds:
+            until = time.time() + failure.seconds
+            spending.pause(self._ledger, account, until, message)
+            return _paused(message, until)
+        if isinstance(failure, Blocked):
+            return PausedError(message)
+        return ContextError(message) if isinstance(failure, Overflow) else ModelError(message)
+
+    def _usage(self, input_tokens: int, output_tokens: int) -> spending.Usage:
+        return spending.Usage(input_tokens, output_tokens, self._terms.cost(input_tokens, output_tokens))
+
+    def _finished(self, reply: Reply) -> str:
+        if reply.stop == "overflow":
+            raise ContextError(
+                f"{self.name} ran out of context, or its server truncated the prompt. "
+                "Set `context_tokens` to the server's real context size."
+            )
+        if reply.stop == "refused":
+            raise ModelError(
+                f"{self.name} refused to answer. Try again, or choose another {self._endpoint.setting('model')}."
+            )
+        if reply.stop != "finished":
+            raise ModelOutputError(f"it is {reply.stop}")
+        return reply.text
+
+
+def _provider(endpoint: Endpoint) -> Provider:
+    if endpoint.provider == "anthropic":
+        from reflect.models.anthropic_api import AnthropicProvider
+
+        return AnthropicProvider(endpoint)
+    if endpoint.provider == "openai":
+        from reflect.models.openai_api import OpenAIProvider
+
+        return OpenAIProvider(endpoint)
+    from reflect.models.command import CommandProvider
+
+    return CommandProvider(endpoint)
+
+
+def _with_retries(provider: Provider, request: Request, deadline: float) -> Reply:
+    for usual_wait in _RETRY_WAITS:
+        try:
+            return provider.complete(request, _left(deadline))
+        except Busy as failure:
+            wait = failure.seconds or usual_wait
+            if wait > _LONGEST_WAIT or time.monotonic() + wait + 1 > deadline:
+                raise
+            time.sleep(wait)
+    return provider.complete(request, _left(deadline))
+
+
+def _left(deadline: float) -> float:
+    if (seconds := deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    return seconds
+
+
+def _paused(reason: str, until: float) -> PausedError:
+    return PausedError(f"{reason} Calls are paused until {datetime.fromtimestamp(until):%H:%M}.")

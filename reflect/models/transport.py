@@ -1,0 +1,120 @@
+"""What the two HTTP providers share: the client, a hard time limit, and reading a failure."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+import httpx2
+
+from reflect.errors import ModelError
+from reflect.models import catalog
+from reflect.models.endpoint import Endpoint
+from reflect.models.failures import Blocked, Busy, Declined, Overflow, excerpt, recognised, refused_login
+from reflect.models.provider import Request
+
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 10
+_SMALLEST_CONTEXT = 512
+
+
+def exchange(endpoint: Endpoint, seconds: float, send: Callable[[httpx2.Client], Result]) -> Result:
+    """Call `send` with a client of its own. Raises `TimeoutError` after `seconds`, whatever the server does.
+
+    The client's own limit starts again with each byte, so the wait happens on another thread.
+    """
+    outcome: Future[Result] = Future()
+    timeout = httpx2.Timeout(seconds + 1, connect=min(seconds + 1, _CONNECT_SECONDS))
+
+    def attempt(client: httpx2.Client) -> None:
+        try:
+            outcome.set_result(send(client))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    try:
+        # A proxy from the environment is no way to a local server, and would see the transcript.
+        local = httpx2.HTTPTransport() if endpoint.is_local else None
+        client = httpx2.Client(timeout=timeout, transport=local)
+    except (OSError, ValueError, ImportError) as error:
+        raise Blocked(
+            f"Cannot set up HTTP: {excerpt(str(error))}. Check the proxy and SSL variables."
+        ) from None
+    with client:
+        threading.Thread(target=attempt, args=(client,), daemon=True).start()
+        return outcome.result(seconds)
+
+
+def unreachable(endpoint: Endpoint, error: BaseException) -> Busy:
+    return Busy(
+        f"Cannot reach {endpoint.host}: {excerpt(str(error)) or type(error).__name__}. "
+        f"Check that the server is running, and {endpoint.setting('base_url')}."
+    )
+
+
+def document(endpoint: Endpoint, response: httpx2.Response, key: str | None, holding: str) -> dict[str, Any]:
+    """The body of a successful response, which has a list under `holding`."""
+    try:
+        body = response.json()
+    except (ValueError, RecursionError):
+        body = None
+    if response.is_success and isinstance(body, dict) and isinstance(body.get(holding), list):
+        return body
+    error = body.get("error", body) if isinstance(body, dict) else response.text
+    if isinstance(error, dict):
+        error = (
+            " ".join(str(error[field]) for field in ("message", "code", "type") if error.get(field)) or error
+        )
+    said = str(error).replace(key, "[redacted]") if key else str(error)
+    raise _failure(endpoint, response, said)
+
+
+def _failure(endpoint: Endpoint, response: httpx2.Response, said: str) -> ModelError:
+    status, who = response.status_code, endpoint.host
+    remedy = "Check the key, and that `api_key_env` or `api_key_file` names it."
+    answered = f"{who} answered {status}: {excerpt(said) or response.reason_phrase}."
+    if known := recognised(who, said, remedy):
+        return known
+    if status in (401, 403):
+        return refused_login(who, said or response.reason_phrase, remedy)
+    if status == 402:
+        return recognised(who, f"out of credits. {said}", remedy) or Declined(answered)
+    if status == 413:
+        return Overflow(f"{answered} Lower `context_tokens`.")
+    if status in (408, 409, 429) or status >= 500:
+        wait = response.headers.get("retry-after", "")
+        seconds = float(wait) if wait.isascii() and wait.replace(".", "", 1).isdigit() else 0
+        return Busy(
+            f"{answered} It is {'rate-limited' if status == 429 else 'busy or failing'}; try again later.",
+            seconds,
+        )
+    check = f"Check {endpoint.setting('model')} and {endpoint.setting('base_url')}."
+    return Declined(
+        f"{answered} {'That is not a reply from a model. ' if response.is_success else ''}{check}"
+    )
+
+
+def rejects_schema(response: httpx2.Response) -> bool:
+    """Older models and some servers cannot enforce a schema. The prompt describes it as well."""
+    names = ("response_format", "json_schema", "output_config", "output format", "structured output")
+    return response.status_code in (400, 422) and any(name in response.text for name in names)
+
+
+def count(body: dict[str, Any], *names: str) -> int | None:
+    """The sum of the named figures under `usage`, if the server gave any."""
+    usage = body.get("usage")
+    figures = [usage.get(name) for name in names] if isinstance(usage, dict) else []
+    return sum(figure for figure in figures if isinstance(figure, int) and 0 < figure < 2**32) or None
+
+
+def was_truncated(endpoint: Endpoint, request: Request, counted: int | None) -> bool:
+    """Whether the server read only part of the prompt, going by the tokens that it says it read."""
+    if counted is None or counted < _SMALLEST_CONTEXT // 2 or catalog.known_name(endpoint.name):
+        return False
+    prompt = f"{request.system} {request.user}"
+    # A cut prompt fills the context or half of it, and contexts come in powers of two.
+    at_a_boundary = any(abs(counted - 2**power) <= 8 for power in range(8, 21))
+    if at_a_boundary and catalog.estimate_tokens(prompt) > 1.25 * counted:
+        return True
+    return len(prompt.split()) > 1.25 * counted  # no tokenizer gets by on fewer tokens than words
