@@ -7,9 +7,9 @@ import anthropic
 import httpx2
 
 from reflect.models import transport
+from reflect.models.base import Blocked, Reply, Request, Stop
 from reflect.models.endpoint import Endpoint
-from reflect.models.failures import Blocked, excerpt
-from reflect.models.provider import Reply, Request, Stop
+from reflect.models.failures import excerpt
 
 _PLACEHOLDER_KEY = "local"
 _STOPS: dict[str, Stop] = {

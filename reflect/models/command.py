@@ -9,9 +9,9 @@ from pathlib import Path
 
 from reflect import files, markers, processes
 from reflect.errors import ModelError, SettingError
+from reflect.models.base import Blocked, Reply, Request
 from reflect.models.endpoint import Endpoint
-from reflect.models.failures import Blocked, excerpt, recognised
-from reflect.models.provider import Reply, Request
+from reflect.models.failures import excerpt, recognised
 
 _LONGEST_NOTICE = 300
 _LAST_LINES = 6

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from reflect import files, text
 from reflect.config import Provider, Settings
 from reflect.errors import InputError, SettingError
-from reflect.models.failures import Blocked
+from reflect.models.base import Blocked
 
 _HOSTED = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 _LOCAL_DOMAINS = (".localhost", ".local", ".lan", ".internal", ".home.arpa")

@@ -1,9 +1,9 @@
-"""The kinds of failed call, and reading the kind from what a server or a command said."""
+"""Reading the kind of a failure from what a server or a command said."""
 
 import re
 
 from reflect import text
-from reflect.errors import ModelError
+from reflect.models.base import Blocked, Declined, Overflow
 from reflect.redact import redact
 
 _MINUTE = 60
@@ -24,34 +24,6 @@ _LOGIN = re.compile(
     r"|failed to authenticate|401 unauthorized|(?:token|login|session) (?:has |was )?(?:been )?(?:expired|revoked)"
     r"|token could not be refreshed"
 )
-
-
-class ContextError(ModelError):
-    """The prompt does not fit the model's context. A shorter one may."""
-
-
-class Declined(ModelError):
-    """No model worked on the request, so it cost nothing."""
-
-
-class Busy(Declined):
-    """Worth another try, after `seconds` if the server named a time."""
-
-    def __init__(self, message: str, seconds: float = 0) -> None:
-        super().__init__(message)
-        self.seconds = seconds
-
-
-class Blocked(Declined):
-    """Every call on this account would fail alike. With `seconds`, that is remembered for so long."""
-
-    def __init__(self, message: str, seconds: float = 0) -> None:
-        super().__init__(message)
-        self.seconds = seconds
-
-
-class Overflow(Declined):
-    """The server would not take a prompt of this length."""
 
 
 def excerpt(said: str) -> str:

@@ -14,15 +14,13 @@ from reflect.config import Settings
 from reflect.errors import ModelError, ModelOutputError, PausedError
 from reflect.ledger import Ledger, spending
 from reflect.models import replies
+from reflect.models.base import Blocked, Busy, ContextError, Declined, Overflow, Provider, Reply, Request
 from reflect.models.catalog import estimate_tokens, terms_of
 from reflect.models.endpoint import Endpoint, critic_endpoint, main_endpoint
-from reflect.models.failures import Blocked, Busy, ContextError, Declined, Overflow, excerpt
-from reflect.models.provider import Provider, Reply, Request
+from reflect.models.failures import excerpt
 from reflect.models.replies import Answer
 from reflect.models.schemas import wire_schema
 from reflect.redact import redact
-
-__all__ = ["ContextError", "Gateway", "Preview", "open_critic", "open_model"]
 
 Result = TypeVar("Result")
 Schema = type[BaseModel] | None

@@ -6,9 +6,8 @@ from urllib.parse import urlsplit
 import httpx2
 
 from reflect.models import transport
+from reflect.models.base import Blocked, Reply, Request, Stop
 from reflect.models.endpoint import Endpoint
-from reflect.models.failures import Blocked
-from reflect.models.provider import Reply, Request, Stop
 
 _ROUTE = "/chat/completions"
 # Some servers name no reason. A reply that is cut off is then still caught as broken JSON.

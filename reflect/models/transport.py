@@ -9,9 +9,9 @@ import httpx2
 
 from reflect.errors import ModelError
 from reflect.models import catalog
+from reflect.models.base import Blocked, Busy, Declined, Overflow, Request
 from reflect.models.endpoint import Endpoint
-from reflect.models.failures import Blocked, Busy, Declined, Overflow, excerpt, recognised, refused_login
-from reflect.models.provider import Request
+from reflect.models.failures import excerpt, recognised, refused_login
 
 Result = TypeVar("Result")
 
