@@ -1,0 +1,107 @@
+"""Which reader a file is for, judged by its content."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+
+from reflect.errors import LimitError, TranscriptError
+from reflect.transcripts import (
+    claude_code,
+    messages,
+)
+from reflect.transcripts.session import Session
+from reflect.transcripts.shapes import Record, embedded, mappings
+from reflect.transcripts.source import Source
+
+EXPECTED = (
+    "Expected a transcript from Claude Code, Codex, Gemini CLI, OpenCode, Aider, Cursor, SpecStory, Crucible "
+    "or SWE-agent, a ChatGPT or Claude.ai export, JSON messages with a role and content, "
+    "or text with labels such as 'User:' and 'Assistant:'."
+)
+_RECORDS_TRIED = 1000
+_OPENS_JSON = re.compile(r'\{\s*["}]|\[\s*[\[\]{]|\[\s*null')
+
+_Recognises = Callable[[Record], bool]
+# In these formats each record is a session.
+_CONVERSATIONS: tuple[tuple[_Recognises, Callable[[Record], Session]], ...] = (
+    (messages.recognises_conversation, messages.read_conversation),
+)
+# In these all the records together are one.
+_LOGS: tuple[tuple[_Recognises, Callable[[Iterator[Record], Source], Session]], ...] = (
+    (claude_code.recognises, claude_code.read),
+    (messages.recognises, messages.read),
+)
+_TEXTS: tuple[tuple[Callable[[str], bool], Callable[[Source], Iterator[Session]]], ...] = ()
+
+
+def sessions_in(source: Source) -> Iterator[Session]:
+    if _OPENS_JSON.match(source.head):
+        is_lines = _is_json_lines(source)
+        return _from_records(source.line_records() if is_lines else source.document_records(), source)
+    for recognises, read in _TEXTS:
+        if recognises(source.head):
+            return read(source)
+    if '\n{"' in source.head:  # JSON lines, of which the first is damaged
+        return _from_records(source.line_records(), source)
+    raise _unknown(source)
+
+
+def _is_json_lines(source: Source) -> bool:
+    if source.head.startswith("["):
+        return False
+    try:
+        lines = (line.strip("\ufeff\0 \r\n") for line in source.lines())
+        whole = [_is_object(line) for line in islice(filter(None, lines), 4)]
+    except LimitError:
+        if ".jsonl" in source.name or "\n" in source.head:
+            raise
+        return False  # a document on one line has the larger limit
+    # In a document that has an object on each line, commas leave only the last one whole.
+    return any(whole[:1]) or sum(whole) > 1 or whole == [False, True]
+
+
+def _is_object(line: str) -> bool:
+    return line.startswith("{") and line.endswith("}") and bool(embedded(line))
+
+
+def _from_records(records: Iterator[Record], source: Source) -> Iterator[Session]:
+    records = _unwrapped(records)
+    tried: list[Record] = []
+    for record in islice(records, _RECORDS_TRIED):
+        tried.append(record)
+        for recognises, read in _LOGS:
+            if recognises(record):
+                session = read(chain(tried, records), source)
+                session.warnings += source.take_warnings()
+                yield session
+                return
+        if any(recognises(record) for recognises, _ in _CONVERSATIONS):
+            yield from _conversations(chain([record], records), source)
+            return
+    raise _unknown(source)
+
+
+def _unwrapped(records: Iterator[Record]) -> Iterator[Record]:
+    first = next(records, None)
+    if first is None:
+        return iter(())
+    wrapped = mappings(first.get("conversations"))
+    return chain(wrapped if wrapped and not messages.recognises(wrapped[0]) else [first], records)
+
+
+def _conversations(records: Iterator[Record], source: Source) -> Iterator[Session]:
+    # Each is held back until the next is found, so that it can carry a warning about what lay between.
+    held: Session | None = None
+    for record in records:
+        read = next((read for recognises, read in _CONVERSATIONS if recognises(record)), None)
+        if held and read:
+            held.warnings += source.take_warnings()
+            yield held
+        held = read(record) if read else held
+    if held:
+        held.warnings += source.take_warnings()
+        yield held
+
+
+def _unknown(source: Source) -> TranscriptError:
+    return TranscriptError(f"{source.name} is not a transcript in a known format. {EXPECTED}")
