@@ -7,18 +7,15 @@ import time
 
 from reflect import __version__, locations
 
+# A hook has the agent's environment. If it differs from the watcher's in these, the watcher must not answer.
+HOOK_VARIABLES = ("REFLECT_SHARE", "REFLECT_IGNORE", "REFLECT_RECALL_CHARS")
+
 
 def ask(root: str, request: dict[str, object], seconds: float) -> dict[str, object] | None:
     """The watcher's answer, or None if there is no watcher or it takes longer than `seconds`."""
-    path = locations.socket_file(root)
     deadline = time.monotonic() + seconds
     try:
-        if os.stat(path).st_uid != os.getuid():
-            return None
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(seconds)
-            connection.connect(path)
-            connection.sendall(json.dumps({"version": __version__, "root": root, **request}).encode() + b"\n")
+        with send(root, request, seconds) as connection:
             received = bytearray()
             while not received.endswith(b"\n"):
                 connection.settimeout(max(deadline - time.monotonic(), 0.001))
@@ -29,3 +26,24 @@ def ask(root: str, request: dict[str, object], seconds: float) -> dict[str, obje
     except (OSError, ValueError):
         return None
     return answer if isinstance(answer, dict) else None
+
+
+def send(root: str, request: dict[str, object], seconds: float) -> socket.socket:
+    """A connection on which the answer will come. Raises `OSError` if no watcher of this user listens."""
+    path = locations.socket_file(root)
+    if os.stat(path).st_uid != os.getuid():
+        raise PermissionError(f"{path} belongs to another user")
+    heading = {"version": __version__, "root": root, "variables": hook_variables()}
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.settimeout(seconds)
+        connection.connect(path)
+        connection.sendall(json.dumps(heading | request).encode() + b"\n")
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def hook_variables() -> list[str]:
+    return [os.environ.get(name, "") for name in HOOK_VARIABLES]

@@ -1,0 +1,45 @@
+"""`reflect index` and `reflect watch`."""
+
+from typing import Annotated
+
+import typer
+
+from reflect.api import watcher
+from reflect.api.index import SyncReport, sync
+from reflect.cli import output
+from reflect.cli.options import JsonOption, KilnOption, kiln_from
+from reflect.text import counted
+
+_WARNINGS_SHOWN = 10
+
+
+def index(
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Read every note again and fill a new vector store.")
+    ] = False,
+    as_json: JsonOption = False,
+    kiln: KilnOption = None,
+) -> None:
+    """Bring the search index up to date. Only what changed is embedded, and no note is written to."""
+    opened = kiln_from(kiln)
+    with output.progress("Indexing") as progress:
+        report = sync(opened, rebuild=rebuild, progress=progress)
+    for line in report.warnings[:_WARNINGS_SHOWN]:
+        output.warn(line)
+    if len(report.warnings) > _WARNINGS_SHOWN and not as_json:
+        output.warn(f"And {len(report.warnings) - _WARNINGS_SHOWN:,} more; --json lists them all.")
+    for line in report.notices:
+        output.warn(line)
+    if as_json:
+        output.emit(report)
+    else:
+        output.say(_summary(report, rebuild))
+
+
+def _summary(report: SyncReport, rebuilt: bool) -> str:
+    counts = {"new": report.added, "changed": report.changed, "removed": report.removed}
+    parts = [f"{number:,} {what}" for what, number in counts.items() if number]
+    if report.embedded:
+        parts.append(f"{counted(report.embedded, 'passage')} embedded")
+    opening = "Rebuilt the index of" if rebuilt else "Indexed"
+    return f"{opening} {counted(report.notes, 'note')}: {', '.join(parts) or 'nothing has changed'}."

@@ -1,0 +1,33 @@
+"""Proof that an embedded store's files are as we left them.
+
+A damaged store can crash the process that opens it, so one without a matching seal is never opened.
+"""
+
+import os
+from pathlib import Path
+
+from reflect import files
+
+_SEAL = "seal"
+
+
+def close(folder: Path) -> None:
+    files.write_atomically(folder / _SEAL, _listing(folder), mode=0o600)
+
+
+def holds(folder: Path) -> bool:
+    try:
+        return (folder / _SEAL).read_bytes() == _listing(folder)
+    except OSError:
+        return False
+
+
+def break_open(folder: Path) -> None:
+    files.remove(folder / _SEAL)
+
+
+def _listing(folder: Path) -> bytes:
+    paths = sorted(os.path.join(above, name) for above, _, names in os.walk(folder) for name in names)
+    statuses = [(path, os.lstat(path)) for path in paths if path != str(folder / _SEAL)]
+    stamps = [(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for path, status in statuses]
+    return files.content_hash(repr(stamps)).encode()
