@@ -11,7 +11,7 @@ from reflect import __version__
 from reflect.cli import output
 from reflect.errors import ReflectError
 
-# Each command is a function or a `typer.Typer` of that name in the module. Only the one asked for is imported.
+# Each is a function or a `typer.Typer` of that name in the module. Only the one asked for is imported.
 COMMANDS = {
     "init": "init",
     "run": "run",

@@ -81,7 +81,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]], *, wrap: str =
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields `report(done, total)`: a bar on a terminal, elsewhere a line now and then. Quick work is silent."""
+    """Yields `report(done, total)`: a bar on a terminal, else an occasional line. Quick work is silent."""
     last = time.monotonic()
     live = sys.stderr.isatty()
     drawn = False

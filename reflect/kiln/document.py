@@ -106,6 +106,14 @@ class Document:
             ended = re.sub(r"\r?\n", self._newline, ended)
         return replace(self, closing=closing, body=ended)
 
+    def with_prose(self, prose: str) -> "Document":
+        """Replace the text, and keep the blank lines around it."""
+        if prose == self.prose:
+            return self
+        leading = self.body[: len(self.body) - len(self.body.lstrip("\r\n"))]
+        trailing = self.body[len(self.body.rstrip()) :] if self.body.strip() else ""
+        return self.with_body(_plain(leading) + prose + _plain(trailing))
+
     @property
     def _newline(self) -> str:
         found = re.search(r"\r\n|\r|\n", self.opening or self.body)

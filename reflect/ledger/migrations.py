@@ -22,7 +22,8 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE INDEX calls_by_time ON calls (at);
     CREATE TABLE pauses (provider TEXT PRIMARY KEY, until REAL NOT NULL, reason TEXT NOT NULL);
     CREATE TABLE decisions (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, action TEXT NOT NULL, state TEXT NOT NULL,
+        id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, batch TEXT NOT NULL,
+        action TEXT NOT NULL, state TEXT NOT NULL,
         proposal TEXT NOT NULL, title TEXT NOT NULL, lesson TEXT NOT NULL, reason TEXT NOT NULL,
         note TEXT NOT NULL, note_key TEXT NOT NULL, session TEXT NOT NULL, quotes TEXT NOT NULL,
         agent TEXT NOT NULL, project TEXT

@@ -1,0 +1,105 @@
+"""The folder of pending proposals."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from reflect import files
+from reflect.errors import InputError, NotFoundError
+from reflect.kiln import journal
+from reflect.kiln.create import require_no_link
+from reflect.kiln.kiln import Kiln
+from reflect.kiln.notes import MARKDOWN
+from reflect.kiln.proposal import Proposal
+from reflect.ledger.decisions import Change
+
+
+@dataclass(frozen=True)
+class Queue:
+    proposals: list[Proposal]  # most valuable first, similar ones together, folded ones included
+    broken: list[str]  # a message for each file that is not a valid proposal
+
+    @property
+    def pending(self) -> list[Proposal]:
+        return [proposal for proposal in self.proposals if not proposal.folded]
+
+
+def file_names(kiln: Kiln) -> dict[str, str]:
+    """Each proposal's file name, by its id."""
+    require_no_link(kiln.root, kiln.proposals_folder)
+    try:
+        names = sorted(os.listdir(kiln.proposals_folder), reverse=True)
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {kiln.proposals_folder}: {error.strerror}. Check its permissions."
+        ) from None
+    by_id: dict[str, str] = {}
+    for name in names:
+        if name.lower().endswith(MARKDOWN) and not name.startswith("."):
+            stem = os.path.splitext(name)[0]
+            by_id[name if stem in by_id else stem] = name
+    return dict(sorted(by_id.items()))
+
+
+def load_queue(kiln: Kiln) -> Queue:
+    proposals, broken = [], []
+    for proposal_id, name in file_names(kiln).items():
+        try:
+            proposal = _read(kiln, proposal_id, name)
+            proposal.check()
+        except InputError as error:
+            broken.append(str(error))
+        except NotFoundError:  # decided elsewhere a moment ago
+            continue
+        else:
+            proposals.append(proposal)
+    return Queue([proposal for group in grouped(proposals) for proposal in group], broken)
+
+
+def grouped(proposals: Iterable[Proposal]) -> list[list[Proposal]]:
+    """Similar proposals together. A lesson that came in many wordings is worth more than its best one."""
+    groups: dict[str, list[Proposal]] = {}
+    for proposal in sorted(
+        proposals, key=lambda proposal: (-proposal.value, proposal.staged_at, proposal.id)
+    ):
+        groups.setdefault(proposal.group, []).append(proposal)
+    return sorted(groups.values(), key=lambda group: -(group[0].value + 0.25 * min(len(group) - 1, 4)))
+
+
+def find(kiln: Kiln, prefix: str) -> Proposal:
+    """The proposal with this id, or the only one whose id starts so. It may be broken: see `check`."""
+    names = file_names(kiln)
+    wanted = prefix if prefix in names else prefix.removesuffix(".md")
+    matches = [wanted] if wanted in names else [name for name in names if wanted and name.startswith(wanted)]
+    if not matches:
+        raise NotFoundError(f"No proposal has the id `{prefix}`. See `reflect proposals list --all`.")
+    if len(matches) > 1:
+        shown = ", ".join(matches[:5]) + (", …" if len(matches) > 5 else "")
+        raise NotFoundError(f"`{prefix}` is ambiguous: it matches {shown}. Give more of the id.")
+    return _read(kiln, matches[0], names[matches[0]])
+
+
+def save(kiln: Kiln, old: Proposal | None, new: Proposal) -> Proposal:
+    """Write a proposal, unless its file has changed since `old` was read. Needs `journal.exclusive`."""
+    require_no_link(kiln.root, kiln.proposals_folder)
+    journal.apply(kiln, Change(new.path, old.data if old else None, new.data))
+    if old:
+        # An update with no recorded base is judged stale by this time.
+        with files.writing(kiln.root / new.path):
+            os.utime(kiln.root / new.path, (new.modified, new.modified))
+    return new
+
+
+def _read(kiln: Kiln, proposal_id: str, name: str) -> Proposal:
+    path = kiln.proposals_folder / name
+    relative = path.relative_to(kiln.root).as_posix()
+    if path.is_symlink():
+        raise InputError(
+            f"{relative} is a link, and links are not followed. Replace it with the file itself."
+        )
+    try:
+        return Proposal(proposal_id, relative, files.read_bytes(path), path.stat().st_mtime)
+    except FileNotFoundError:
+        raise NotFoundError(f"The proposal `{proposal_id}` was decided a moment ago.") from None

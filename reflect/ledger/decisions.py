@@ -1,0 +1,125 @@
+"""What the person decided, with the bytes needed to finish or undo it."""
+
+import json
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from reflect.ledger.database import Ledger
+
+Action = Literal["accept", "reject", "forget"]
+State = Literal["applying", "done", "undoing"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One file's bytes on either side of a decision. None means that there is no file."""
+
+    path: str  # relative to the kiln, unless it lies outside
+    before: bytes | None
+    after: bytes | None
+
+    def reversed(self) -> "Change":
+        return Change(self.path, self.after, self.before)
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: Action
+    proposal: str
+    batch: str  # shared by the decisions of one command, which are undone together
+    title: str = ""
+    lesson: str = ""
+    reason: str = ""
+    note: str = ""
+    note_key: str = ""
+    session: str = ""
+    quotes: list[str] = field(default_factory=list)
+    agent: str = ""
+    project: str | None = None
+    at: float = field(default_factory=time.time)
+    state: State = "applying"
+    id: int = 0
+
+
+def add(ledger: Ledger, decision: Decision, changes: Sequence[Change]) -> Decision:
+    values = vars(decision) | {"quotes": json.dumps(decision.quotes), "id": None}
+    insert = f"INSERT INTO decisions ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+    with ledger.transaction():
+        ledger.execute(insert, *values.values())
+        number = ledger.execute("SELECT last_insert_rowid()")[0][0]
+        for step, change in enumerate(changes):
+            ledger.execute(
+                "INSERT INTO changes VALUES (?, ?, ?, ?, ?)",
+                *(number, step, json.dumps(change.path), change.before, change.after),
+            )
+    return replace(decision, id=number)
+
+
+def changes_of(ledger: Ledger, decision: Decision) -> list[Change]:
+    # Paths are stored as JSON, which can hold a file name that is not UTF-8.
+    rows = ledger.execute("SELECT * FROM changes WHERE decision = ? ORDER BY step", decision.id)
+    return [Change(json.loads(row["path"]), row["before"], row["after"]) for row in rows]
+
+
+def set_state(ledger: Ledger, decision: Decision, state: State) -> None:
+    ledger.execute("UPDATE decisions SET state = ? WHERE id = ?", state, decision.id)
+
+
+def drop(ledger: Ledger, decision: Decision) -> None:
+    ledger.execute("DELETE FROM decisions WHERE id = ?", decision.id)
+
+
+def unfinished(ledger: Ledger) -> list[Decision]:
+    return _select(ledger, "state IN ('applying', 'undoing') ORDER BY id")
+
+
+def undoable(ledger: Ledger) -> list[Decision]:
+    """Newest first. Those whose note was deleted keep no bytes, and are left out."""
+    return _select(
+        ledger,
+        "state = 'done' AND (action = 'forget' OR id IN (SELECT decision FROM changes)) ORDER BY id DESC",
+    )
+
+
+def rejections(ledger: Ledger, limit: int) -> list[Decision]:
+    """Newest first."""
+    return _select(ledger, "state = 'done' AND action = 'reject' ORDER BY id DESC LIMIT ?", limit)
+
+
+def provenance(ledger: Ledger) -> dict[str, list[Decision]]:
+    """The acceptances behind each note, oldest first, by `Note.key`."""
+    by_note: dict[str, list[Decision]] = {}
+    for decision in _select(ledger, "state = 'done' AND action = 'accept' ORDER BY id"):
+        by_note.setdefault(decision.note_key, []).append(decision)
+    return by_note
+
+
+def totals(ledger: Ledger) -> Counter[str]:
+    rows = ledger.execute("SELECT action, count(*) FROM decisions WHERE state = 'done' GROUP BY action")
+    return Counter({action: number for action, number in rows})
+
+
+def erase_note(ledger: Ledger, key: str) -> None:
+    """Remove a deleted note's text. Its acceptance still counts in the totals."""
+    with ledger.transaction():
+        ledger.execute(
+            "DELETE FROM changes WHERE decision IN (SELECT id FROM decisions WHERE note_key = ?)", key
+        )
+        ledger.execute(
+            "UPDATE decisions SET proposal = '', title = '', lesson = '', quotes = '[]', note = '', note_key = '' "
+            "WHERE note_key = ?",
+            key,
+        )
+    ledger.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _select(ledger: Ledger, condition: str, *values: object) -> list[Decision]:
+    return [_decision(row) for row in ledger.execute(f"SELECT * FROM decisions WHERE {condition}", *values)]
+
+
+def _decision(row: sqlite3.Row) -> Decision:
+    return Decision(**dict(row) | {"quotes": json.loads(row["quotes"])})
