@@ -35,16 +35,16 @@ def explaining_damage(name: str) -> Iterator[None]:
 def _decompressed(packed: Source) -> Source:
     # The size is measured first, so that a bomb is refused before any of it is parsed or kept.
     size = 0
-    with _open_compressed(packed) as stream:
+    with open_compressed(packed) as stream:
         while chunk := stream.read(limits.MIB):
             size += len(chunk)
             if size > limits.TRANSCRIPT_BYTES:
                 raise too_large(f"{packed.name}, unpacked,", limits.TRANSCRIPT_BYTES, "Split it.")
-    return Source(packed.name, partial(_open_compressed, packed), size, packed.path)
+    return Source(packed.name, partial(open_compressed, packed), size, packed.path)
 
 
 @contextmanager
-def _open_compressed(packed: Source) -> Iterator[IO[bytes]]:
+def open_compressed(packed: Source) -> Iterator[IO[bytes]]:
     import zstandard
 
     with packed.open() as raw:

@@ -73,6 +73,9 @@ class Builder:
             message.call, message.shell = describe_call(message.tool, arguments)
         return message
 
+    def awaits(self, key: str) -> bool:
+        return key in self._open_calls
+
     def result(self, key: str, output: str, *, failed: bool = False, rejected: bool = False) -> Message:
         message = self._open_calls.pop(key, None) or self._add(Message("tool", "", "", self._time))
         message.rejected = rejected

@@ -6,8 +6,20 @@ from itertools import chain, islice
 
 from reflect.errors import LimitError, TranscriptError
 from reflect.transcripts import (
+    aider,
+    chatgpt,
+    claude_ai,
     claude_code,
+    codex,
+    crucible,
+    crucible_markdown,
+    cursor,
+    gemini,
+    labelled,
     messages,
+    opencode,
+    specstory,
+    swe_agent,
 )
 from reflect.transcripts.session import Session
 from reflect.transcripts.shapes import Record, embedded, mappings
@@ -24,14 +36,30 @@ _OPENS_JSON = re.compile(r'\{\s*["}]|\[\s*[\[\]{]|\[\s*null')
 _Recognises = Callable[[Record], bool]
 # In these formats each record is a session.
 _CONVERSATIONS: tuple[tuple[_Recognises, Callable[[Record], Session]], ...] = (
+    (chatgpt.recognises, chatgpt.read),
+    (claude_ai.recognises, claude_ai.read),
+    (opencode.recognises, opencode.read),
+    (swe_agent.recognises, swe_agent.read),
+    (swe_agent.recognises_mini, swe_agent.read_mini),
     (messages.recognises_conversation, messages.read_conversation),
 )
 # In these all the records together are one.
 _LOGS: tuple[tuple[_Recognises, Callable[[Iterator[Record], Source], Session]], ...] = (
     (claude_code.recognises, claude_code.read),
+    (codex.recognises, codex.read),
+    (gemini.recognises, gemini.read),
+    (crucible.recognises, crucible.read),
+    (cursor.recognises, cursor.read),
     (messages.recognises, messages.read),
 )
-_TEXTS: tuple[tuple[Callable[[str], bool], Callable[[Source], Iterator[Session]]], ...] = ()
+_TEXTS: tuple[tuple[Callable[[str], bool], Callable[[Source], Iterator[Session]]], ...] = (
+    (specstory.recognises, specstory.read),
+    (cursor.recognises_export, cursor.read_export),
+    (cursor.recognises_legacy, cursor.read_legacy),
+    (crucible_markdown.recognises, crucible_markdown.read),
+    (aider.recognises, aider.read),
+    (labelled.recognises, labelled.read),
+)
 
 
 def sessions_in(source: Source) -> Iterator[Session]:
