@@ -1,4 +1,4 @@
-"""Train the built-in reviewer: python -m training.train"""
+"""Train the built-in reviewer and write its weights: python -m training.train"""
 
 from collections import Counter
 from pathlib import Path
@@ -8,31 +8,97 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from reflect.index.embed import local_embedder
-from reflect.review.builtin.classifier import TYPES
+from reflect.review.builtin.classifier import OUTPUTS, TYPES
 from reflect.review.builtin.features import read_turn
 from training.examples import load_examples
 
 WEIGHTS = Path(__file__).parents[1] / "reflect" / "review" / "builtin" / "weights.npz"
+# A larger scale is a weaker penalty, so the few general traits outweigh the many particular ones.
+SCALES = {"word": 0.2, "form": 0.15, "cue": 0.5, "pair": 0.2, "near": 0.25, "shape": 0.3, "context": 0.3}
+INVERSE_PENALTY = 4
+FOLDS = 5
+# Neighbouring lines are often a minimal pair, which must fall in one fold.
+LINES_A_BLOCK = 4
 
 
-def main():
-    examples = load_examples()
-    readings = [r for e in examples for r in read_turn(e.sentences, e.context, local_embedder())]
-    labels = np.array([label for example in examples for label in example.labels])
-    counts = Counter(trait for reading in readings for trait in reading.traits)
-    traits = sorted(trait for trait, count in counts.items() if count > 1)
-    present = sparse.csr_matrix([[0.3 * (trait in r.traits) for trait in traits] for r in readings])
-    inputs = sparse.hstack([np.array([[*r.vector, *r.form] for r in readings]), present]).tocsr()
-    targets = [np.isin(labels, TYPES), labels == "reason", labels == "", *(labels == name for name in TYPES)]
-    models = [LogisticRegression(C=3, max_iter=500).fit(inputs, target) for target in targets]
-    columns = np.array([model.coef_[0] for model in models]).T
+class Table:
+    """A row for each sentence of the training data."""
+
+    def __init__(self) -> None:
+        examples = load_examples()
+        readings = [row for e in examples for row in read_turn(e.sentences, e.context, local_embedder())]
+        self.labels = np.array([label for example in examples for label in example.labels])
+        self.folds = np.array(
+            [at // LINES_A_BLOCK % FOLDS for at, e in enumerate(examples) for _ in e.labels]
+        )
+        self.in_lesson_turn = np.array([any(e.labels) for e in examples for _ in e.labels])
+        self.follows = np.array([place > 0 for e in examples for place in range(len(e.labels))])
+        counts = Counter(trait for reading in readings for trait in reading.traits)
+        self.traits = sorted(trait for trait, count in counts.items() if count > 1)
+        self.scales = np.array([SCALES[trait.partition(":")[0]] for trait in self.traits])
+        columns = {trait: column for column, trait in enumerate(self.traits)}
+        cells = [
+            (at, columns[t]) for at, row in enumerate(readings) for t in sorted(row.traits) if t in columns
+        ]
+        rows, present = np.array(cells).T
+        vectors = np.array([np.concatenate([reading.vector, reading.form]) for reading in readings])
+        traits = sparse.csr_matrix((self.scales[present], (rows, present)), (len(readings), len(columns)))
+        self.inputs = sparse.hstack([vectors, traits]).tocsr()
+
+    def task(self, output: str) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows an output learns from, and the right answer for every row."""
+        states_lesson = np.isin(self.labels, TYPES)
+        if output == "lesson":
+            return states_lesson | (self.labels == ""), states_lesson
+        if output == "reason":
+            return (self.labels != "") & self.follows, self.labels == "reason"
+        if output == "unrelated":
+            return (self.in_lesson_turn & ~states_lesson) | (
+                self.follows & (self.labels == "")
+            ), self.labels == ""
+        return states_lesson, self.labels == output
+
+    def fit(self, output: str, allowed: np.ndarray | bool = True) -> LogisticRegression:
+        rows, answers = self.task(output)
+        rows = rows & allowed
+        balance = None if output == "lesson" else "balanced"
+        model = LogisticRegression(C=INVERSE_PENALTY, class_weight=balance, max_iter=1000, tol=1e-6)
+        return model.fit(self.inputs[rows], answers[rows])
+
+
+def cross_validate(table: Table) -> None:
+    rows, answers = table.task("lesson")
+    odds = np.zeros(len(answers))
+    for fold in range(FOLDS):
+        held = table.folds == fold
+        odds[held] = table.fit("lesson", ~held).decision_function(table.inputs[held])
+    odds, answers = odds[rows], answers[rows]
+    print(f"{len(table.labels):,} sentences, of which {answers.sum():,} state a lesson. Cross-validated:")
+    for threshold in np.arange(-1.5, 2, 0.5):
+        said = odds >= threshold
+        band = said & (odds < threshold + 0.5)
+        print(
+            f"{threshold:+.1f} precision={answers[said].mean():.2f} recall={said[answers].mean():.2f}",
+            f"confidence={np.mean(1 / (1 + np.exp(-odds[band]))):.2f} right={answers[band].mean():.2f}",
+        )
+
+
+def write_weights(table: Table) -> None:
+    models = [table.fit(output) for output in OUTPUTS]
+    by_vector, by_trait = np.split(np.array([model.coef_[0] for model in models]).T, [-len(table.traits)])
     np.savez_compressed(
         WEIGHTS,
-        traits=np.frombuffer("\n".join(traits).encode(), dtype=np.uint8),
-        by_vector=columns[:768].astype(np.float16),
-        by_trait=(0.3 * columns[768:]).astype(np.float16),
-        bias=np.array([model.intercept_[0] for model in models]),
+        traits=np.frombuffer("\n".join(table.traits).encode(), dtype=np.uint8),
+        by_vector=by_vector.astype(np.float16),
+        by_trait=(by_trait * table.scales[:, None]).astype(np.float16),
+        bias=np.array([model.intercept_[0] for model in models], dtype=np.float16),
     )
+
+
+def main() -> None:
+    table = Table()
+    cross_validate(table)
+    write_weights(table)
 
 
 if __name__ == "__main__":

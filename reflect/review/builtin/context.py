@@ -1,6 +1,7 @@
 """What was going on around a human turn."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,9 @@ _CONCESSION = re.compile(
     r"\b(?:you(?:re| are) (?:\w+ )?right|sorry|apolog|my (?:mistake|bad)|i should(?:nt| not)? have)"
 )
 _COMMAND_WORD = re.compile(r"[a-z][\w-]{2,}")
-_REPLY_READ = 400
+_REPLY_READ = 400  # characters
+_TURN_READ = 2000
+_RECENT_TURNS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,7 @@ class Turn:
     before: Sequence[Message]  # since the previous human turn
     after: Sequence[Message]  # until the next one
     opening: bool
+    repeated: bool  # much like a recent turn
 
     @property
     def last_action(self) -> Message | None:
@@ -32,7 +36,7 @@ class Turn:
         calls = [message for message in self.before if message.role == "tool" and message.call]
         if calls and (calls[-1].rejected or self.message.occasion in ("interruption", "rejection")):
             return calls[-1]
-        said = set(_COMMAND_WORD.findall(self.message.text[:2000].lower()))
+        said = set(_COMMAND_WORD.findall(self.message.text[:_TURN_READ].lower()))
         return next((call for call in reversed(calls) if call.shell and said & _verbs(call.call)), None)
 
     @property
@@ -44,6 +48,7 @@ class Turn:
         refused = any(message.rejected for message in self.before[-2:])
         holds = {
             "opening": self.opening,
+            "repeated": self.repeated,
             "interrupted": self.message.occasion == "interruption",
             "refused": refused or self.message.occasion == "rejection",
             "asked": self.message.occasion == "answer" or asked.rstrip().endswith("?"),
@@ -56,9 +61,13 @@ class Turn:
 def turns_of(messages: Sequence[Message]) -> Iterator[Turn]:
     places = [index for index, message in enumerate(messages) if message.role == "human"]
     bounds = [-1, *places, len(messages)]
+    recent: deque[set[str]] = deque(maxlen=_RECENT_TURNS)
     for previous, index, following in zip(bounds, places, bounds[2:], strict=False):
         before, after = messages[previous + 1 : index], messages[index + 1 : following]
-        yield Turn(index, messages[index], before, after, opening=previous < 0)
+        words = set(re.findall(r"\w{3,}", plain(messages[index].text[:_TURN_READ])))
+        repeated = any(len(words & said) > len(words | said) / 3 for said in recent)
+        recent.append(words)
+        yield Turn(index, messages[index], before, after, opening=previous < 0, repeated=repeated)
 
 
 def _verbs(command: str) -> set[str]:

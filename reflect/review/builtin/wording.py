@@ -1,13 +1,111 @@
 """Setting a lesson out as a draft, in the person's own words."""
 
+import re
+
+from reflect.index.embed import local_embedder
+from reflect.review.builtin.classifier import trained_classifier
+from reflect.review.builtin.commands import core
+from reflect.review.builtin.cues import cues_in, plain
+from reflect.review.builtin.features import read_turn
 from reflect.review.builtin.lessons import Lesson
+from reflect.review.builtin.phrasing import as_sentence, clause_runs, rule_and_reason, tidied, trimmed
+from reflect.review.builtin.topics import topics_of
 from reflect.review.draft import Draft
-from reflect.text import clip
+from reflect.text import clip, squeeze
+
+TITLE_LENGTH = 84
+_TERSE = 10  # words
+
+_POINTS_BACK = re.compile(
+    r"(?:\S+ ){0,4}?(?:(?:that|this|those|these)(?= (?:is|are|was|goes|go|should|in|to|for|again|here|kind|way)\b|,|$)"
+    r"|(?:thats|them|they|theyre|it|its)\b)"
+)
+_DEPENDS = re.compile(
+    r"(?:not|never \S+$|or|nor|which|because|since|otherwise|then|like|even|no matter|unless)\b|\("
+)
+_PROHIBITION = re.compile(r"(?:we |you |i )?(?:dont|do not|never|no|stop|quit|avoid|shouldnt|cant)\b")
+_DIRECTION = re.compile(
+    r"(?:just |always |only )?(?:use|put|write|run|call|ask|change|make|keep|go|add|stage|open|fix) "
+)
+_ABOUT_THE_AGENT = re.compile(r"\b(?:you|youve|youre|u|whyd)\b|\?$")
+_EVERYWHERE = re.compile(
+    r"\b(?:(?:all|any|every|each|whatever|whichever|across|no matter (?:the|which|what)|regardless of(?: the)?)"
+    r"(?: (?:of )?(?:my|our|the|other))? (?:projects?|repos?|repositor(?:y|ies)|codebases?|conversations?|chats?)"
+    r"(?! (?:has|have|gets?|page|settings?|list|names?)\b)|not (?:just|only) (?:in |for )?this (?:project|repo)"
+    r"|(?:anything|everything) (?:we|i|you) (?:ever )?work on|allen (?:meinen )?projekten|todos (?:mis|los|os|meus) pro[yj]ec?tos"
+    r"|tous (?:mes|les) projets|во всех проектах)\b|所有项目|すべてのプロジェクト"
+)
 
 
 def draft_of(lesson: Lesson) -> Draft:
-    text = lesson.text[0].upper() + lesson.text[1:]
-    kind = lesson.verdict.type
+    rules, reasons, directions = _parts(lesson)
+    quotes = [statement.text for statement in lesson.statements]
+    title = _title(rules, directions)
+    has_lead_in = lesson.lead_in.count(" ") >= 2 and "[redacted" not in lesson.lead_in
+    if has_lead_in and _POINTS_BACK.match(plain(rules[0])):
+        rules.insert(0, trimmed(lesson.lead_in))
+        quotes.insert(0, lesson.lead_in)
+    elif has_lead_in and _ABOUT_THE_AGENT.search(plain(lesson.lead_in)):
+        quotes.append(lesson.lead_in)
+    text = " ".join(map(as_sentence, rules))
+    kind = lesson.core.verdict.type
     return Draft(
-        clip(text.rstrip("."), 80), text, [lesson.text], kind, confidence=round(lesson.confidence, 2)
+        title=title,
+        lesson="\n\n".join(filter(None, [text, _occasion(lesson, text)])),
+        quotes=list(dict.fromkeys([*quotes, *lesson.earlier])),
+        type=kind,
+        why=" ".join(map(as_sentence, reasons)),
+        instead=" ".join(map(as_sentence, directions)),
+        tags=[kind, *topics_of(" ".join([title, *rules, *directions]))],
+        confidence=round(lesson.confidence, 2),
+        everywhere=bool(_EVERYWHERE.search(plain(" ".join([lesson.lead_in, *quotes])))),
     )
+
+
+def _parts(lesson: Lesson) -> tuple[list[str], list[str], list[str]]:
+    """What the rule is, why it holds, and what to do in place of what it forbids."""
+    rules: list[str] = []
+    reasons, directions = [], []
+    for statement in lesson.statements:
+        text = trimmed(statement.text)
+        if statement is not lesson.core and statement.verdict.reason > 0:
+            reasons.append(text)
+            continue
+        rule, reason = rule_and_reason(text)
+        reasons += filter(None, [reason])
+        follows_prohibition = rules and _PROHIBITION.match(plain(rules[-1]))
+        (directions if follows_prohibition and _DIRECTION.match(plain(rule)) else rules).append(rule)
+    return rules, reasons, directions
+
+
+def _title(rules: list[str], directions: list[str]) -> str:
+    """The stretch of clauses that reads most like a rule by itself."""
+    if (
+        directions
+        and len(both := f"{rules[-1]}; {directions[0][0].lower()}{directions[0][1:]}") <= TITLE_LENGTH
+    ):
+        return tidied(both)
+    runs = dict.fromkeys(trimmed(run) for rule in rules for run in clause_runs(rule, TITLE_LENGTH))
+    whole = [run for run in runs if run and not _DEPENDS.match(plain(run))]
+    best = max(whole, key=_worth_as_title, default=rules[0])
+    if best.count(" ") < 3 and best not in rules and best.isascii():
+        best = next((rule for rule in rules if best in rule), best)
+    return tidied(clip(best, TITLE_LENGTH))
+
+
+def _worth_as_title(text: str) -> float:
+    (verdict,) = trained_classifier().judge(read_turn([text], set(), local_embedder()))
+    vague = bool(_POINTS_BACK.match(plain(text)))
+    return min(verdict.lesson, 2.5) + 0.3 * min(text.count(" "), 12) - 1.5 * vague - max(verdict.reason, 0)
+
+
+def _occasion(lesson: Lesson, text: str) -> str:
+    """What the agent had just done, for a correction that is too terse to make sense without it."""
+    action = lesson.turn.last_action
+    terse = text.count(" ") < _TERSE or _POINTS_BACK.match(plain(text)) or "rebuke" in cues_in(text)
+    if not action or not terse or lesson.core.verdict.type in ("fact", "decision"):
+        return ""
+    call = clip(squeeze(core(action.call) if action.shell else action.call), 100).replace("`", "'")
+    if action.shell:
+        return f"Said after the agent {'tried to run' if action.rejected else 'ran'} `{call}`."
+    return f"Said after the agent {'tried to use' if action.rejected else 'used'} {action.tool}: `{call}`."
