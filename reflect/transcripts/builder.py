@@ -20,9 +20,10 @@ class Builder:
         self.session = Session(id=id, format=format, source="")
         self.subagent = False
         self.interrupted = False
-        self._prompted = False
+        self._last_turn: Message | None = None
         self._time = ""
         self._open_calls: dict[str, Message] = {}
+        self._early_results: dict[str, Message] = {}  # Claude Code can write a result before its call
 
     def at(self, time: str) -> None:
         """Date the messages that follow."""
@@ -33,7 +34,7 @@ class Builder:
 
     def system(self, text: str) -> None:
         """Take note of a prompt's text without keeping it."""
-        if not self._prompted and markers.OWN_RUN in text:
+        if not self._last_turn and markers.OWN_RUN in text:
             self.session.excluded = "one of reflect's own model calls"
 
     def human(self, *parts: str, id: str = "", occasion: Occasion = "prompt") -> Message | None:
@@ -46,8 +47,19 @@ class Builder:
             return None
         if occasion == "prompt" and self.interrupted:
             occasion = "interruption"
-        self._prompted, self.interrupted = True, False
-        return self._add(Message("human", text, well_formed(id), self._time, occasion))
+        self.interrupted = False
+        self._last_turn = self._add(Message("human", text, well_formed(id), self._time, occasion))
+        return self._last_turn
+
+    def remark(self, *parts: str, id: str) -> None:
+        """Add words that were typed while approving a call. They extend the turn that is being worked on."""
+        turn = self._last_turn
+        added = self.human(*parts, id=id)
+        if added and turn and turn.text and added.occasion == "prompt" and _has_room(turn):
+            # It takes the newer id, so that a turn which was reviewed before it grew counts as new.
+            turn.text, turn.id = _joined(turn.text, added.text), added.id
+            self.session.messages.pop()
+            self._last_turn = turn
 
     def assistant(self, text: str = "", *, thinking: str = "", id: str = "", continues: bool = False) -> None:
         """Add a reply. It joins the one before if it `continues` that, or if that holds only thoughts."""
@@ -65,19 +77,23 @@ class Builder:
 
     def call(self, key: str, tool: str, arguments: object, *, id: str = "") -> Message:
         """Add a tool call, whose result comes under the same `key`. A repeat of an open call updates it."""
-        message = self._open_calls.get(key) if key else None
+        message = (self._open_calls.get(key) or self._early_results.pop(key, None)) if key else None
         if message is None:
             message = self._open_calls[key] = self._add(Message("tool", "", well_formed(id), self._time))
         message.tool = well_formed(tool) or message.tool
         if arguments:
             message.call, message.shell = describe_call(message.tool, arguments)
+        if message.text and not message.failed and _reads_instructions(message):
+            message.text = ""
         return message
 
     def awaits(self, key: str) -> bool:
         return key in self._open_calls
 
     def result(self, key: str, output: str, *, failed: bool = False, rejected: bool = False) -> Message:
-        message = self._open_calls.pop(key, None) or self._add(Message("tool", "", "", self._time))
+        message = self._open_calls.pop(key, None)
+        if message is None:
+            message = self._early_results[key] = self._add(Message("tool", "", "", self._time))
         message.rejected = rejected
         message.failed = not rejected and (failed or (message.shell and reports_failure(output)))
         if message.failed or rejected or not _reads_instructions(message):
@@ -117,9 +133,9 @@ def _joined(first: str, second: str) -> str:
     return f"{first}\n\n{second}" if first and second else first or second
 
 
-def _has_room(reply: Message) -> bool:
+def _has_room(message: Message) -> bool:
     """Joining copies the text so far, which without a bound would take quadratic time."""
-    return len(reply.text) + len(reply.thinking) < 50_000
+    return len(message.text) + len(message.thinking) < 50_000
 
 
 def _reads_instructions(call: Message) -> bool:

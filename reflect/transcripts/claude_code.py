@@ -7,7 +7,7 @@ from reflect.transcripts.blocks import add_assistant, add_results
 from reflect.transcripts.builder import Builder
 from reflect.transcripts.prompts import between, human_words
 from reflect.transcripts.session import Message, Session
-from reflect.transcripts.shapes import Record, first_string, mapping, string, texts, time_of
+from reflect.transcripts.shapes import Record, first_string, mapping, mappings, string, texts, time_of
 from reflect.transcripts.source import Source
 
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSynthetic")
@@ -94,7 +94,9 @@ class _Thread:
         parts = add_results(self.builder, content, details=record.get("toolUseResult"), id=uuid)
         if not parts or any(record.get(flag) for flag in _NOT_TYPED) or _from_a_program(record):
             return
-        if parts[0].startswith("<bash-input>"):
+        if any(block.get("type") == "tool_result" for block in mappings(content)):
+            self.builder.remark(*parts, id=uuid)
+        elif parts[0].startswith("<bash-input>"):
             self.builder.call("!", "Bash", between(parts[0], "bash-input"), id=uuid)
         elif parts[0].startswith(("<bash-stdout>", "<bash-stderr>")):
             self.builder.result("!", "\n".join(between(parts[0], f"bash-std{end}") for end in ("out", "err")))

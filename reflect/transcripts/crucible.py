@@ -129,7 +129,9 @@ class _Log:
             wrapped = embedded(result)
             error = as_text(data.get("error") or wrapped.get("error") or "")
             output = error or as_text(wrapped.get("result", result))
-            failed = bool(error or data.get("exit_code") or embedded(output).get("exit_code"))
+            inner = embedded(output)  # built-in tools wrap their output once more
+            output = string(inner.get("result")) or output
+            failed = bool(error or data.get("exit_code") or inner.get("exit_code"))
             self.builder.result(
                 key, output, failed=failed, rejected=error.startswith("User denied permission")
             )

@@ -76,16 +76,18 @@ def sessions_in(source: Source) -> Iterator[Session]:
 
 def _is_json_lines(source: Source) -> bool:
     if source.head.startswith("["):
-        return False
+        return "]\n[" in source.head
     try:
-        lines = (line.strip("\ufeff\0 \r\n") for line in source.lines())
-        whole = [_is_object(line) for line in islice(filter(None, lines), 4)]
+        stripped = (line.strip("\ufeff\0 \t\r\n") for line in source.lines())
+        lines = list(islice(filter(None, stripped), 4))
     except LimitError:
         if ".jsonl" in source.name or "\n" in source.head:
             raise
         return False  # a document on one line has the larger limit
-    # In a document that has an object on each line, commas leave only the last one whole.
-    return any(whole[:1]) or sum(whole) > 1 or whole == [False, True]
+    if len(lines) < 2:
+        return False
+    # A document may hold an object on each line too, but commas leave only the last one whole.
+    return _is_object(lines[0]) or sum(map(_is_object, lines)) >= min(2, len(lines) - 1)
 
 
 def _is_object(line: str) -> bool:

@@ -14,11 +14,11 @@ _COMMAND = re.compile(r"/[\w:-]+(?:\s+|$)")
 
 
 def recognises(record: Record) -> bool:
-    return (
-        ("sessionId" in record and "projectHash" in record)
-        or "$set" in record
-        or (record.get("type") == "gemini")
-    )
+    if ("sessionId" in record and "projectHash" in record) or "$set" in record:
+        return True
+    # The header may be damaged. No other format has parts without a type.
+    untyped = any("type" not in part for part in mappings(record.get("content")))
+    return record.get("type") == "gemini" or (record.get("type") == "user" and "id" in record and untyped)
 
 
 def read(records: Iterator[Record], source: Source) -> Session:

@@ -29,7 +29,7 @@ _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **{kind: kind for kind in ("function_call", "function_call_output")},
 }
-_CONTENT_KEYS = ("content", "value", "text", "parts")
+_CONTENT_KEYS = ("content", "value", "text", "parts", "message")
 _LIST_KEYS = ("messages", "conversations", "conversation", "contents", "input", "items")
 _HTML_REPLY = re.compile(r"<(?:div|p)[ >]")
 _HTML_BREAK = re.compile(r"<br ?/?>|</(?:p|div|li|pre|h\d|tr)>")

@@ -159,6 +159,7 @@ def _nests_too_deep(value: object) -> bool:
     # The collector lists a container's members in C, ten times faster than a walk in Python.
     level = [value]
     for _ in range(limits.NESTING + 1):
-        if not (level := gc.get_referents(*level)):
+        level = gc.get_referents(*level)
+        if not level:
             return False
     return True

@@ -35,7 +35,7 @@ def read(source: Source) -> Iterator[Session]:
             continue
         if header[1] != "User":
             _add_reply(builder, body)
-        # A custom command is followed by its template, which nothing marks. A built-in one opens with its name.
+        # A custom command opens with <command-message>, and its template follows without any mark.
         elif not (after_command and human_words(body)):
             builder.human(body)
         after_command = header[1] == "User" and body.startswith("<command-message>")
