@@ -139,14 +139,12 @@ def critic_endpoint(settings: Settings) -> Endpoint:
     )
     if provider != "command" and critic.url != replace(main, provider=provider).url:
         return critic
-    critic = replace(
-        critic, key_variable=main.key_variable, key_file=main.key_file, context_tokens=main.context_tokens
-    )
-    return (
-        replace(critic, price_in=main.price_in, price_out=main.price_out)
-        if main.model in (critic.model, None)
-        else critic
-    )
+    critic = replace(critic, key_variable=main.key_variable, key_file=main.key_file)
+    if main.model in (critic.model, None):
+        critic = replace(critic, price_in=main.price_in, price_out=main.price_out)
+    # The context is the server's when that is local, and otherwise the model's.
+    same_context = critic.is_local or main.model in (critic.model, None)
+    return replace(critic, context_tokens=main.context_tokens) if same_context else critic
 
 
 def _read_key(path: Path) -> str:

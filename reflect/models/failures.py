@@ -12,15 +12,17 @@ _OVERFLOW = re.compile(
     r"|input (?:is too long|length)|maximum context|request[ _]too[ _]large"
 )
 _CREDIT = re.compile(
-    r"(?i)credit balance|insufficient[ _](?:quota|credits?|balance|funds)|out of credits|billing[ _](?:error|hard)|exceeded your current quota"
+    r"(?i)credit balance|insufficient[ _](?:quota|credits?|balance|funds)|out of credits"
+    r"|billing[ _](?:error|hard)|exceeded your current quota"
 )
 _USAGE_LIMIT = re.compile(
-    r"(?i)usage[ _]limit|(?:hit|reached) your (?:[\w-]+ ){0,3}limit|(?:hour|weekly|daily|session|spend(?:ing)?) limit"
-    r"|out of (?:extra )?usage|quota (?:exceeded|exhausted)"
+    r"(?i)usage[ _]limit|(?:hit|reached) your (?:[\w-]+ ){0,3}(?<!rate )limit"
+    r"|(?:hour|weekly|daily|session|spend(?:ing)?) limit|out of (?:extra )?usage"
 )
 _LOGIN = re.compile(
     r"(?i)not (?:logged|signed) in|run /login|(?:log|sign) ?in again|run `?(?:codex|claude) (?:auth )?login"
-    r"|(?:invalid|incorrect|missing)[ _](?:x-)?api[ _-]key|no key found|authentication[ _](?:error|failed)"
+    r"|(?:invalid|incorrect|missing)[ _](?:x-)?api[ _-]key|no key found"
+    r"|authentication[ _](?:error|failed)"
     r"|failed to authenticate|401 unauthorized|(?:token|login|session) (?:has |was )?(?:been )?(?:expired|revoked)"
     r"|token could not be refreshed"
 )
@@ -33,7 +35,7 @@ def excerpt(said: str) -> str:
 
 def recognised(who: str, said: str, login_remedy: str) -> Declined | None:
     if _CREDIT.search(said):
-        return Blocked(f"{who} has no credit left: {excerpt(said)}. Add credit to the account.", 60 * _MINUTE)
+        return no_credit(who, said)
     if _USAGE_LIMIT.search(said):
         return Blocked(f"{who} is at its usage limit: {excerpt(said)}. Wait for it to reset.", 60 * _MINUTE)
     if _LOGIN.search(said):
@@ -41,6 +43,10 @@ def recognised(who: str, said: str, login_remedy: str) -> Declined | None:
     if _OVERFLOW.search(said):
         return Overflow(f"The prompt is too long for {who}: {excerpt(said)}. Lower `context_tokens`.")
     return None
+
+
+def no_credit(who: str, said: str) -> Blocked:
+    return Blocked(f"{who} has no credit left: {excerpt(said)}. Add credit to the account.", 15 * _MINUTE)
 
 
 def refused_login(who: str, said: str, remedy: str) -> Blocked:

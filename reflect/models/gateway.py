@@ -108,7 +108,7 @@ class Gateway:
         try:
             return read(self._finished(self._call(provider, request, purpose, deadline)))
         except ModelOutputError as fault:
-            again = f"Your last reply could not be used: {excerpt(str(fault))}. Answer again, briefly and in full."
+            again = f"Your last reply could not be used: {excerpt(str(fault))}. Answer again, briefly."
             request = replace(request, user=f"{request.user}\n\n{again}")
         try:
             return read(self._finished(self._call(provider, request, purpose, deadline)))
@@ -147,7 +147,8 @@ class Gateway:
             raise self._reported(failure, account) from None
         except TimeoutError:  # the reservation stands, since the work may well be billed
             raise ModelError(
-                f"{self.name} timed out: no reply within {self._settings.timeout:g} s. Try again, or raise `timeout`."
+                f"{self.name} timed out: no reply within {self._settings.timeout:g} s. "
+                f"Try again, or raise `timeout`."
             ) from None
         used = self._usage(reply.input_tokens or tokens, reply.output_tokens or estimate_tokens(reply.text))
         with self._ledger.transaction():
@@ -185,7 +186,8 @@ class Gateway:
             )
         if reply.stop == "refused":
             raise ModelError(
-                f"{self.name} refused to answer. Try again, or choose another {self._endpoint.setting('model')}."
+                f"{self.name} refused to answer. "
+                f"Try again, or choose another {self._endpoint.setting('model')}."
             )
         if reply.stop != "finished":
             raise ModelOutputError(f"it is {reply.stop}")

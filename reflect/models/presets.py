@@ -30,7 +30,8 @@ PRESETS = (
         "codex",
         "GPT-6 Luna, through your Codex login",
         "exec --model gpt-6-luna --ephemeral --ignore-user-config --skip-git-repo-check --sandbox read-only "
-        "-c features.shell_tool=false -c features.apps=false -c features.plugins=false -c web_search=disabled -",
+        "-c features.shell_tool=false -c features.apps=false -c features.plugins=false "
+        "-c web_search=disabled -",
     ),
     # It has no tools unless it is given some.
     _preset(
@@ -40,7 +41,7 @@ PRESETS = (
 
 
 def available() -> list[Preset]:
-    """The presets whose program is on PATH, named by its full path, since hooks and cron have a short PATH."""
+    """The presets whose program is on PATH. Each names it in full, since cron has a short PATH."""
     return [_at(preset, path) for preset in PRESETS if (path := shutil.which(preset.name))]
 
 

@@ -17,17 +17,24 @@ from reflect.text import well_formed
 Answer = TypeVar("Answer", bound=BaseModel)
 
 _THINK = "(?:think|thinking|reasoning)"
-_THINK_START = re.compile(rf"\s*<{_THINK}>", re.IGNORECASE)
+_THINK_START = re.compile(rf"<{_THINK}>", re.IGNORECASE)
 _THINK_END = re.compile(rf"</{_THINK}>", re.IGNORECASE)
+_UNOPENED_THINK_END = re.compile(rf"</{_THINK}>(?=\r?\n|\Z|[{{\[`])", re.IGNORECASE)
 _LANDMARK = re.compile(
-    rf"""(?P<thinking><{_THINK}>)|(?P<thought></{_THINK}>)|\{{\s*+(?:["'}}]|\w++:|/[/*]|\Z)|\[\s*+(?:["{{\]]|\Z)""",
+    rf"""(?P<thinking><{_THINK}>)|\{{\s*+(?:["'}}]|\w++:|/[/*]|\Z)|\[\s*+(?:["{{\]]|\Z)""",
     re.IGNORECASE,
 )
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _STRUCTURE = re.compile(rf"{_STRING}|[\[\]{{}}]", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
 _REST_OF_LINE = re.compile(r"[ \t`]*+(?:\r?\n|\Z)")
-_CUT_OFF = "its JSON is cut off"
+
+
+@dataclass(frozen=True)
+class _Shape:
+    fields: set[str]
+    listed: str | None  # the field that a bare list or a lone item stands for
+    item_fields: set[str]
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class _Fragment:
 
 
 def plain_answer(reply: str) -> str:
-    if _THINK_START.match(reply):
+    if _THINK_START.match(reply.lstrip()):
         closing = _THINK_END.search(reply)
         reply = reply[closing.end() :] if closing else ""
     if not reply.strip():
@@ -49,77 +56,75 @@ def json_answer(reply: str, model: type[Answer]) -> Answer:
     """The last answer in `reply`. An empty one counts only when there is no other, good or bad."""
     if not reply.strip():
         raise ModelOutputError("it is empty")
-    fields = wire_schema(model)["properties"]
-    listed = _list_field(model)
-    answers: list[dict[str, Any] | None] = []
-    items: list[object] = []
-    item_fields = fields[listed]["items"].get("properties", {}).keys() if listed else set()
+    shape = _shape(model)
+    answers: list[dict[str, Any] | None] = []  # None stands for one that is not valid JSON
+    lone_items: list[object] = []
     for fragment in _fragments(reply):
         value = _loaded(fragment.source)
-        if value is None and any(name in fragment.source for name in (*fields, *item_fields)):
+        if value is None and any(name in fragment.source for name in shape.fields | shape.item_fields):
             answers.append(None)
-        elif isinstance(value, dict) and not _is_schema(value):
-            if listed in value or (not listed and value.keys() & fields.keys()):
-                answers.append(value)
-            elif listed and value.keys() & item_fields:
-                items.append(value)
-                answers.append({listed: items})
-        elif isinstance(value, list) and listed and _is_list_of_items(value, item_fields, fragment):
-            answers.append({listed: value})
+        elif isinstance(value, dict) and _has_any(value, {shape.listed} if shape.listed else shape.fields):
+            answers.append(value)
+        elif shape.listed and _has_any(value, shape.item_fields):
+            lone_items.append(value)
+            answers.append({shape.listed: lone_items})
+        elif shape.listed and isinstance(value, list) and _is_bare_list(value, shape, fragment):
+            answers.append({shape.listed: value})
     if not answers:
         raise ModelOutputError("it holds no JSON of the requested shape")
-    full = [answer for answer in answers if answer is None or not listed or answer[listed] != []]
-    if None in full and items:
+    full = [answer for answer in answers if answer is None or any(answer.values())]
+    chosen = (full or answers)[-1]
+    if chosen is None or (lone_items and None in answers):
         raise ModelOutputError("its JSON is malformed")
-    return _validated((full or answers)[-1], model, listed)
+    return _validated(chosen, model, shape.listed)
 
 
-def _list_field(model: type[BaseModel]) -> str | None:
-    """The field that a bare list or a lone item stands for."""
-    lists = [name for name, field in wire_schema(model)["properties"].items() if field.get("type") == "array"]
-    required = {name for name, field in model.model_fields.items() if field.is_required()}
-    only = len(lists) == 1 and (
-        len(model.model_fields) == 1
-        or required == set(lists)
-        or ("properties" in wire_schema(model)["properties"][lists[0]]["items"] and not required)
-    )
-    return lists[0] if only else None
+def _shape(model: type[BaseModel]) -> _Shape:
+    fields = wire_schema(model)["properties"]
+    required = [name for name, field in model.model_fields.items() if field.is_required()]
+    essential = required or list(fields)
+    if len(essential) == 1 and fields[essential[0]].get("type") == "array":
+        item_fields = fields[essential[0]]["items"].get("properties", {})
+        return _Shape(set(fields), essential[0], set(item_fields))
+    return _Shape(set(fields), None, set())
 
 
-def _is_schema(value: dict[str, Any]) -> bool:
-    return value.get("type") == "object" and "properties" in value
+def _has_any(value: object, fields: set[str]) -> bool:
+    """A model that repeats the schema has not answered, though `type` may be one of the fields."""
+    return isinstance(value, dict) and bool(value.keys() & fields) and value.get("type") != "object"
 
 
-def _is_list_of_items(value: list[Any], item_fields: Any, fragment: _Fragment) -> bool:
-    if value and item_fields:
-        return any(isinstance(item, dict) and item.keys() & item_fields for item in value)
+def _is_bare_list(value: list[object], shape: _Shape, fragment: _Fragment) -> bool:
+    if value and shape.item_fields:
+        return any(_has_any(item, shape.item_fields) for item in value)
     return bool(value) or fragment.stands_alone
 
 
 def _fragments(reply: str) -> list[_Fragment]:
     """The outermost bracketed stretches that are not part of the model's thinking."""
     fragments: list[_Fragment] = []
-    at = 0
+    at = _after_unopened_thinking(reply)
     while landmark := _LANDMARK.search(reply, at):
         if landmark["thinking"]:
             if not (closing := _THINK_END.search(reply, landmark.end())):
                 raise ModelOutputError("it ends in the middle of its thinking")
             at = closing.end()
-        elif landmark["thought"]:  # some chat templates put the opening tag in the prompt
-            fragments, at = [], landmark.end()
-        elif (end := _end_of_value(reply, landmark.start())) is not None:
-            before = reply[at : landmark.start()].rpartition("\n")[2]
-            alone = before.strip(" \t`") in ("", "json") and bool(_REST_OF_LINE.match(reply, end))
-            fragments.append(_Fragment(reply[landmark.start() : end], alone))
-            at = end
-        elif not at and (closing := _THINK_END.search(reply)) and reply[: landmark.start()].strip(" \n`json"):
-            at = closing.end()
-        else:
-            raise ModelOutputError(_CUT_OFF)
+            continue
+        start, end = landmark.start(), _end_of_value(reply, landmark.start())
+        before = reply[at:start].rpartition("\n")[2]
+        alone = before.strip(" \t`") in ("", "json") and bool(_REST_OF_LINE.match(reply, end))
+        fragments.append(_Fragment(reply[start:end], alone))
+        at = end
     return fragments
 
 
-def _end_of_value(reply: str, start: int) -> int | None:
+def _after_unopened_thinking(reply: str) -> int:
+    """Some chat templates put the opening tag in the prompt. A tag that JSON quotes ends no line."""
+    closing = _UNOPENED_THINK_END.search(reply)
+    return closing.end() if closing and not _THINK_START.search(reply, 0, closing.start()) else 0
+
+
+def _end_of_value(reply: str, start: int) -> int:
     depth = 0
     for token in _STRUCTURE.finditer(reply, start):
         depth += (token[0] in "[{") - (token[0] in "]}")
@@ -127,7 +132,7 @@ def _end_of_value(reply: str, start: int) -> int | None:
             raise ModelOutputError("its JSON is nested too deeply")
         if not depth:
             return token.end()
-    return None
+    raise ModelOutputError("its JSON is cut off")
 
 
 def _loaded(source: str) -> object:
@@ -136,9 +141,7 @@ def _loaded(source: str) -> object:
     return None
 
 
-def _validated(answer: dict[str, Any] | None, model: type[Answer], listed: str | None) -> Answer:
-    if answer is None:
-        raise ModelOutputError("its JSON is malformed")
+def _validated(answer: dict[str, Any], model: type[Answer], listed: str | None) -> Answer:
     if listed and isinstance(answer[listed], dict):
         answer = answer | {listed: [answer[listed]]}
     if listed and answer[listed] is None:

@@ -7,7 +7,10 @@ from pydantic import BaseModel
 
 _KEPT = ("type", "enum", "description")
 # Servers reject these, so they are told to the model in words and checked on our side.
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems", "pattern")  # fmt: skip
+_BOUNDS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+    *("minLength", "maxLength", "minItems", "maxItems", "pattern"),
+)
 
 
 @cache

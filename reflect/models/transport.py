@@ -11,7 +11,7 @@ from reflect.errors import ModelError
 from reflect.models import catalog
 from reflect.models.base import Blocked, Busy, Declined, Overflow, Request
 from reflect.models.endpoint import Endpoint
-from reflect.models.failures import excerpt, recognised, refused_login
+from reflect.models.failures import excerpt, no_credit, recognised, refused_login
 
 Result = TypeVar("Result")
 
@@ -79,16 +79,14 @@ def _failure(endpoint: Endpoint, response: httpx2.Response, said: str) -> ModelE
     if status in (401, 403):
         return refused_login(who, said or response.reason_phrase, remedy)
     if status == 402:
-        return recognised(who, f"out of credits. {said}", remedy) or Declined(answered)
+        return no_credit(who, said or response.reason_phrase)
     if status == 413:
         return Overflow(f"{answered} Lower `context_tokens`.")
     if status in (408, 409, 429) or status >= 500:
         wait = response.headers.get("retry-after", "")
         seconds = float(wait) if wait.isascii() and wait.replace(".", "", 1).isdigit() else 0
-        return Busy(
-            f"{answered} It is {'rate-limited' if status == 429 else 'busy or failing'}; try again later.",
-            seconds,
-        )
+        state = "limiting the rate of calls" if status == 429 else "busy or failing"
+        return Busy(f"{answered} It is {state}; try again later.", seconds)
     check = f"Check {endpoint.setting('model')} and {endpoint.setting('base_url')}."
     return Declined(
         f"{answered} {'That is not a reply from a model. ' if response.is_success else ''}{check}"

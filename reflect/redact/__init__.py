@@ -11,7 +11,7 @@ _PASSES = 6
 
 
 def redact(text: str, known: Collection[str] = ()) -> str:
-    """`text` with placeholders for its secrets, and for the `known` values that `secrets_in` found elsewhere."""
+    """`text` with placeholders for its secrets, and for `known` ones that `secrets_in` found elsewhere."""
     from reflect.redact._personal import personal_data, private_spans
 
     for _ in range(_PASSES):

@@ -5,24 +5,25 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from reflect.redact._spans import Span
-from reflect.redact._values import is_code, is_opaque, is_ordinary_word, is_stand_in, is_wording
+from reflect.redact._values import BARE, is_code, is_opaque, is_ordinary_word, is_stand_in, is_wording
 
 _CUES = ("pass", "pw", "secret", "token", "key", "cred", "auth")
+# A name, then a sign, or the `value` of a name-and-value pair, or a call's next argument, or a space.
 _ASSIGNED = re.compile(
     r"""(?x) (?<![\w.-]) (?P<name>[\w.-]{2,80}+) (?:
         (?:\\{0,3}["'`\]*]){0,2}+ (?::\ ?&?(?:str|string|String)(?=\ ?=))?
         (?P<sign>[ \t]{0,40}+(?::=|=>|\?=|={1,3}|:(?!:))(?:\*\*(?=\ ))?[ \t]{0,40}+)
-        | (?P<entry>["']?(?:,\ ?"value":|\n[ \t]{1,40}+value:)\ ?)
-        | (?<=[A-Z])(?P<argument>["'],\ ?(?=["']))
+        | (?:["']?(?:,\ ?"value":|\n[ \t]{1,40}+value:)\ ?)
+        | (?<=[A-Z])(?:["'],\ ?(?=["']))
         | (?P<space>\ )
     )""",
     re.ASCII,
 )
 _VALUE = re.compile(
-    r"""(?x) [bfr]?(?P<quote>\\{0,3}["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){0,400}+) (?P=quote)
-    | (?:\\{0,3}["'`])? (?P<bare>(?:(?!\\[nrt"]|[&;,][\w ]{1,30}=)[!#-&(-_a-~])++)"""
+    r"""(?x) [bfr]?(?P<quote>\\{0,3}["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){0,400}+) (?P=quote)"""
+    r"""| (?:\\{0,3}["'`] | [|>][+-]?\r?\n[ \t]++)?"""
+    rf"""(?P<bare>(?:(?!\\[nrt"]|[&;,][\w ]{{1,30}}=)[{BARE}])++)"""
 )
-_BLOCK = re.compile(r"[|>][+-]?\r?\n[ \t]++(?P<value>\S++)(?=\r?\n|\Z)")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n#]|\\n|\Z)")
 _NAME_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _VARIANT = (
@@ -40,6 +41,7 @@ _NOT_SECRET = re.compile(
     r"(?:public|primary|foreign|cache|sort|partition|idempotency|gpg)_key|(?:page|eos|bos|pad)_token"
 )
 _AMBIGUOUS = re.compile(r"(?:^|_)(?:pass|pwd?|auth|credentials?)\Z")
+_GIT_HASH = re.compile(r"\b[0-9a-f]{40}\b")
 _LONGEST_NAME = 200
 
 
@@ -79,8 +81,6 @@ def _kind(name: str) -> str | None:
 def _extent(text: str, found: re.Match[str]) -> tuple[int, int]:
     if found["quote"]:
         return found.span("quoted")
-    if block := _BLOCK.match(text, found.start()):
-        return block.span("value")
     return found.start("bare"), found.start("bare") + len(found["bare"].rstrip(",;.:)]}\\"))
 
 
@@ -91,49 +91,51 @@ def _is_secret(kind: str, label: re.Match[str], value: str, found: re.Match[str]
     if kind == "key":
         return _is_key(name, value)
     if " " in value:
-        return kind == "password" and not any(map(is_ordinary_word, value.strip(".:!").split()))
+        return kind == "password" and _is_passphrase(value)
     in_environment = name.isupper() and label["sign"] == "="
-    if (
-        not found["quote"]
-        and is_code(value)
-        and not (in_environment and kind == "password" and "(" not in value and "env" not in value)
-    ):
+    # In an environment file, `correct.horse` is a password and not an attribute.
+    dotted_password = in_environment and kind == "password" and not re.search(r"[(\[]|env", value)
+    if not (found["quote"] or dotted_password) and is_code(value):
         return False
     if _AMBIGUOUS.match(name.lower()) and not in_environment:
         return is_opaque(value, 6) and bool(re.search(r"\d", value)) and not re.search("[/:]|^Test", value)
     if not is_wording(value):
         return len(value) >= (4 if kind == "password" else 10 if value.isdigit() else 6)
-    if label["space"] and not name.startswith("--"):
-        return False
     if found["quote"] or in_environment:
-        if kind == "password":
-            return value.lower() != name.lower()
-        return (
-            len(value) >= 8
-            and (in_environment or name.lower() != "token")
-            and not (_kind(value) and "_" in value)
-        )
-    if (
-        kind != "password"
-        or is_ordinary_word(value)
-        or (_kind(value) and not value.isalpha())
-        or value == name
-        or re.search("[A-Z]", value[1:])
-        and _kind(value)
-    ):
+        return _is_literal_word(kind, name, value)
+    return kind == "password" and _is_bare_word(label, value)
+
+
+def _is_passphrase(value: str) -> bool:
+    """And not the label of a form's field."""
+    words = value.strip(".:!").split()
+    return "password" not in value.lower() and 2 * sum(map(is_ordinary_word, words)) <= len(words)
+
+
+def _is_literal_word(kind: str, name: str, value: str) -> bool:
+    if kind == "password":
+        return value.lower() != name.lower()
+    # To a parser, a token is any word.
+    return len(value) >= 8 and name != "token" and not _names_a_secret(value)
+
+
+def _is_bare_word(label: re.Match[str], value: str) -> bool:
+    """Whether an unquoted word is the password itself, and not a variable or the start of a sentence."""
+    if is_ordinary_word(value) or value == label["name"] or _names_a_secret(value):
         return False
     if label["space"]:
-        return name.endswith("password") and value not in ("flag", "option", "argument")
-    return label["sign"] == "=" or bool(_LINE_END.match(found.string, found.start("bare") + len(value)))
+        return label["name"].startswith("--")
+    return label["sign"] == "=" or bool(_LINE_END.match(label.string, label.end() + len(value)))
+
+
+def _names_a_secret(value: str) -> bool:
+    return bool(_kind(value)) and (len(_NAME_WORD.findall(value)) > 1 or len(value) <= len("passwd"))
 
 
 def _is_key(name: str, value: str) -> bool:
     """Most things called a key are not secret, so this one has to look the part."""
-    longest = max(map(len, re.findall("[A-Za-z0-9]*", value)))
-    shouted = name.isupper() and name != "KEY"
-    return (
-        is_opaque(value, 12)
-        and "/" not in value
-        and longest >= (10 if shouted else 16)
-        and bool(re.search(r"\d", value))
-    )
+    is_constant = name.isupper() and name != "KEY"
+    runs = re.findall("[A-Za-z0-9]{10,}" if is_constant else "[A-Za-z0-9]{16,}", value)
+    if "/" in value or (not is_constant and _GIT_HASH.search(value)):
+        return False
+    return is_opaque(value, 12) and not all(run.isalpha() for run in runs)

@@ -7,7 +7,8 @@ from reflect.redact._spans import Rule, Span, matches
 
 _PRIVATE_TAG = re.compile(r"<(?P<closing>\\?/)?private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
 _NOT_A_MAILBOX = re.compile(
-    r"(?i)(?:git|hg|no-?reply)@|.*@\dx\.|.*\.(?:png|jpe?g|svg|webp|js|ts|json|css|service|socket|timer|txt|ya?ml)\Z"
+    r"(?i)(?:git|hg|no-?reply)@|.*@\dx\."
+    r"|.*\.(?:png|jpe?g|svg|webp|js|ts|json|css|service|socket|timer|txt|ya?ml)\Z"
 )
 _REMOTE_LOGIN = re.compile(
     r"(?:\b(?:ssh|sftp|mosh|ssh-copy-id)(?: -\w+(?: [^\s-]\S*)?)* |://(?:[^\s/@]*:)?)\Z"
@@ -52,9 +53,8 @@ def _digits(match: re.Match[str]) -> list[int]:
 
 
 def _is_phone(match: re.Match[str]) -> bool:
-    return 8 <= len(_digits(match)) <= 15 and not re.fullmatch(
-        r"\+\d+\.\d+|\+?\d{4}-\d\d-\d\d.*", match["value"]
-    )
+    number_or_date = re.fullmatch(r"\+\d{1,10}|\+\d+\.\d+|\+?\d{4}-\d\d-\d\d.*", match["value"])
+    return 8 <= len(_digits(match)) <= 15 and not number_or_date
 
 
 def _passes_luhn(match: re.Match[str]) -> bool:
@@ -71,7 +71,8 @@ _ADDRESSES = (
     Rule(
         "email",
         "@",
-        r"(?<![\w.+%À-ɏ-])(?P<value>[\w.+%À-ɏ-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,6}[A-Za-z]{2,24}+)(?![\w(-]|:[\w/~]|\.\w)",
+        r"(?<![\w.+%À-ɏ-])(?P<value>[\w.+%À-ɏ-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,6}[A-Za-z]{2,24}+)"
+        r"(?![\w(-]|:[\w/~]|\.\w)",
         _is_mailbox,
     ),
 )
@@ -85,19 +86,21 @@ _NUMBERS = (
     Rule(
         "phone",
         "",
-        rf"{_ALONE}(?P<value>(?:1[ -])?(?:\([2-9]\d\d\) ?\d{{3}}[ .-]|[2-9]\d\d([.-])\d{{3}}\2)\d{{4}}){_ALONE_AFTER}",
+        rf"{_ALONE}(?P<value>(?:1[ -])?(?:\([2-9]\d\d\) ?\d{{3}}[ .-]|[2-9]\d\d([.-])\d{{3}}\2)"
+        rf"\d{{4}}){_ALONE_AFTER}",
     ),
     Rule(
         "phone",
         "phone mobile cell tel call text whatsapp fax reach number",
-        r"(?i)\b(?:(?:tele)?phone|mobile|cell|tel|whatsapp|fax|my number|(?:call|text|reach) (?:me|him|her|us|them))"
+        r"(?i)\b(?:(?:tele)?phone|mobile|cell|tel|whatsapp|fax|my number|(?:call|text|reach) (?:me|us))"
         r"(?:[ _](?:number|is|on|at)){0,2}[\"'.:= ]{1,4}(?P<value>\(?\d{2,5}\)?(?:[ ./-]?\d{2,4}){2,4})\b",
         _is_phone,
     ),
     Rule(
         "card",
         "",
-        rf"(?<![\w./-])(?P<value>(?:[45]\d|2[2-7]|6[0245]|35)\d\d([ -]?)\d{{4}}\2\d{{4}}\2\d{{4}}|3[47]\d\d([ -]?)\d{{6}}\3\d{{5}}){_ALONE_AFTER}",
+        rf"(?<![\w./-])(?P<value>(?:[45]\d|2[2-7]|6[0245]|35)\d\d([ -]?)\d{{4}}\2\d{{4}}\2\d{{4}}"
+        rf"|3[47]\d\d([ -]?)\d{{6}}\3\d{{5}}){_ALONE_AFTER}",
         _passes_luhn,
     ),
     Rule("iban", "", r"\b(?P<value>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?\d[A-Z0-9]{0,2})?)\b", _is_iban),
@@ -112,7 +115,8 @@ _NUMBERS = (
     Rule(
         "id",
         "ssn social passport national tax aadhaar licen",
-        r"(?i)\b(?:ssn|social (?:security|insurance)|passport|national (?:id|insurance)|tax[ _]id|aadhaar|driver'?s licen[cs]e)"
+        r"(?i)\b(?:ssn|social (?:security|insurance)|passport|national (?:id|insurance)|tax[ _]id|aadhaar"
+        r"|driver'?s licen[cs]e)"
         r"(?:[ _](?:number|no|is)){0,2}[\"'.:=# ]{1,4}(?P<value>[A-Z]{0,2} ?\d(?:[ -]?\d){5,13}[A-Z]?)\b",
     ),
 )

@@ -3,32 +3,33 @@
 import re
 from collections.abc import Iterator
 
+from reflect.redact._randomness import looks_random
 from reflect.redact._spans import Rule, Span, matches
-from reflect.redact._values import is_code, is_opaque, is_ordinary_word, is_stand_in, is_wording
+from reflect.redact._values import BARE, is_code, is_opaque, is_ordinary_word, is_stand_in, is_wording
 
 _PASSWORD = (
     r"(?:\b(?:pass(?:word|wd|phrase|code|wort)|pwd?|kennwort|contraseña|senha|mot de passe|wachtwoord)\b"
     r"|[Пп]ароль|密码|密碼|口令|パスワード|비밀번호)"
 )
 _PASSWORD_CUES = "pass pw kennwort contraseña senha wachtwoord пароль 密码 密碼 口令 パスワード 비밀번호"
-_TOKEN = r"(?:\b(?:token|secret|(?:api ?)?key|credentials?|creds|pat|pass)\b|密钥|令牌)"
+_TOKEN = r"(?:\b(?:token|secret|(?:api ?)?key|credential|pat)\b|\bpass(?= is)|密钥|令牌)"
 _TOKEN_CUES = "token secret key cred pat pass 密钥 令牌"
 _WHOSE = r"(?: (?:for|of|on|to|in|at|i|it|we|you|they|here)(?: [\w.'@/`-]{1,40}){0,5}?)?"
 _IS = (
-    r"(?:(?:['’]s| (?:is|was|are|ist|est|es|é|lautet|(?:should|will|would|must) be|(?:(?:re)?set |changed )?to))"
+    r"(?:(?:['’]s| (?:is|was|are|ist|est|es|é|lautet|(?:should|will|would|must) be"
+    r"|(?:(?:re)?set |changed )?to))"
     r"(?: (?:now|still|just|actually|currently|simply|literally|always|this|(?:re)?set to|changed to))*+"
     r"(?::\s{0,3}| {1,3})| ?[:：] ?\n?| (?:-+>?|—|=) | ?[是为は는] ?[:：]? ?)"
 )
-# A bare value is printable ASCII, less the punctuation that ends its clause. It is read in a look-ahead, so
+# A bare value leaves out the punctuation that ends its clause. It is read in a look-ahead, so
 # that a word which turns out to be harmless can still be the next label.
 _VALUE = (
     r"""(?=(?P<quote>["'`“‘]|\*\*)?(?P<value>(?(quote)[^"'`”’\n]{1,120}?(?=["'`”’]|\*\*)"""
-    r"""|[!#-&(-_a-~]{1,200}?(?=[.,;:?)\]]{0,3}(?:[^!#-&(-_a-~]|\\n|\Z)))))"""
+    rf"""|[{BARE}]{{1,200}}?(?=[.,;:?)\]]{{0,3}}(?:[^{BARE}]|\\n|\Z)))))"""
 )
 _CLAUSE_END = re.compile(r"[.,;!)]?(?:\s*\Z|\r?\n)|[.,;] | (?:and|but|if|so|btw|for now|-|—) ")
-_LOGIN = (
-    r"\b(?:(?:log|sign)(?:ged|ed)?[ -]?(?:in|on)|cred(?:ential)?s|account|user(?:name)? ?/ ?pass(?:word)?)\b"
-)
+_PUBLIC = re.compile(r"(?i)\b(?:cache|primary|foreign|sort|public|gpg|idempotency) \Z")
+_LOGIN = r"\b(?:(?:log|sign)(?:g?ed)?[ -]?(?:in|on)|cred(?:ential)?s|account|user(?:name)? ?/ ?pass\w*)\b"
 
 
 def find(text: str) -> Iterator[Span]:
@@ -40,44 +41,38 @@ def _is_password(match: re.Match[str]) -> bool:
     if len(value) < 4 or is_stand_in(value) or is_code(value) or is_ordinary_word(value.rstrip("!")):
         return False
     if " " in value:
-        return (
-            match["quote"] != "`"
-            and sum(map(is_ordinary_word, value.split())) <= 1
-            and value == value.strip()
-        )
+        return match["quote"] != "`" and value == value.strip() and _is_phrase(value)
     if not is_wording(value):
         return True
-    if re.search(r"(?i)(?:\bto|:|-|>|=)\W*\Z", match[0]) and not re.search(
-        r"(?i)\b(?:is|set|change\w*)\b", match.string[max(0, match.start() - 30) : match.end()]
-    ):
-        return False
-    return bool(match["quote"] or value.count("-") > 1 or _CLAUSE_END.match(match.string, match.end("value")))
+    # A plain word is the password only where the sentence says so and then stops.
+    stated = re.search(r"(?i)\b(?:is|was|be|(?:re)?set|changed?)\b|['’]s", _before(match, 30) + match[0])
+    stops = match["quote"] or value.count("-") > 1 or _CLAUSE_END.match(match.string, match.end("value"))
+    return bool(stated and stops)
+
+
+def _before(match: re.Match[str], length: int) -> str:
+    return match.string[max(0, match.start() - length) : match.start()]
+
+
+def _is_phrase(value: str) -> bool:
+    return 3 * sum(map(is_ordinary_word, value.split())) < len(value.split())
 
 
 def _is_mixed(match: re.Match[str]) -> bool:
     """With no verb to go by, a value needs a digit or a symbol among its letters."""
     value = match["value"]
-    return is_opaque(value, 6) and bool(
-        re.fullmatch(r"[\w!@#$%^&*+=~.-]+", value)
-        and re.search(r"\d|\w[!@#$%^&*]+\w", value)
-        and re.search("[A-Za-z]", value)
-    )
+    wanted = (r"\A[\w!@#$%^&*+=~.-]+\Z", r"\d|\w[!@#$%^&*]+\w", "[A-Za-z]")
+    return is_opaque(value, 6) and all(re.search(pattern, value) for pattern in wanted)
 
 
 def _is_token(match: re.Match[str]) -> bool:
     value = match["value"]
-    if re.search(
-        r"(?i)\b(?:cache|primary|foreign|sort|public|gpg|idempotency) \Z",
-        match.string[max(0, match.start() - 13) : match.start()],
-    ):
+    if _PUBLIC.search(_before(match, 13)) or re.search(r"[ (\[<]", value) or not is_opaque(value, 8):
         return False
-    parts = re.split(r"[_./:-]", value)
-    return (
-        is_opaque(value, 8)
-        and " " not in value
-        and any(re.search(r"\d[A-Za-z]|[A-Za-z]\d|\d{8}", part) and len(part) >= 6 for part in parts)
-        and not re.search(r"[(\[<]", value)
-    )
+    if re.search(r"(?i)(?:api|access|secret|licen[cs]e) ?(?:key|token)", _before(match, 8) + match[0]):
+        return bool(re.search(r"\d", value)) or looks_random(value)
+    parts = [part for part in re.split("[_./:-]", value) if len(part) >= 6]
+    return any(re.search(r"\d[A-Za-z]|[A-Za-z]\d|\d{6}", part) for part in parts) or looks_random(value)
 
 
 def _is_long_token(match: re.Match[str]) -> bool:
@@ -85,8 +80,8 @@ def _is_long_token(match: re.Match[str]) -> bool:
 
 
 def _is_passphrase(match: re.Match[str]) -> bool:
-    first, *rest = match["value"].split()
-    return (first == "correct" or not is_ordinary_word(first)) and not any(map(is_ordinary_word, rest))
+    words = match["value"].removeprefix("correct ").split()
+    return not any(map(is_ordinary_word, words))
 
 
 def _is_login(match: re.Match[str]) -> bool:
@@ -112,26 +107,31 @@ _RULES = (
     Rule(
         "password",
         "pass",
-        rf"(?i)\bpass(?:word|phrase){_WHOSE} is:? (?P<value>[a-z]{{3,12}}+(?: [a-z]{{3,12}}+){{3,7}}?)(?=[.,;\n]|\Z| and )",
+        rf"(?i)\bpass(?:word|phrase){_WHOSE} is:? "
+        r"(?P<value>[a-z]{3,12}+(?: [a-z]{3,12}+){3,7}?)(?=[.,;\n]|\Z| and )",
         _is_passphrase,
     ),
     Rule(
         "password",
         "password passphrase",
-        r"""(?i)(?<![^\s"'`])(?P<value>[^\s"'`]{6,100}+)["'`]? (?:as|is|for) (?:the|my|our|your|a) (?:\w++ ){0,2}?pass(?:word|phrase)\b""",
+        r"""(?i)(?<![^\s"'`])(?P<value>[^\s"'`]{6,100}+)["'`]? """
+        r"""(?:as|is|for) (?:the|my|our|your|a) (?:\w++ ){0,2}?pass(?:word|phrase)\b""",
         _is_mixed,
     ),
     Rule(
         "password",
         "pin otp cv code",
-        r"(?i)\b(?:pin(?: code| number)?|otp|cv[vc]|(?:2fa|verification|door) code)(?: is|['’]s| was| ?[:=]) ?(?P<value>\d{4,8}|(?<=[vc] is )\d{3})\b(?!\.\d)",
+        r"(?i)\b(?:pin(?: code| number)?|otp|cv[vc]|(?:2fa|verification|door) code)"
+        r"(?: is|['’]s| was| ?[:=]) ?(?P<value>\d{3,8})\b(?!\.\d)",
     ),
     Rule("secret", _TOKEN_CUES, rf"(?i){_TOKEN}{_WHOSE}{_IS}{_VALUE}", _is_token),
+    Rule("secret", "cred", rf"(?i)\bcred(?:ential)?s{_IS}(?![^\s:/]{{1,60}}[:/]){_VALUE}", _is_token),
     Rule("secret", _TOKEN_CUES, rf"(?i)\b(?:token|secret|api ?key|access key),? {_VALUE}", _is_long_token),
     Rule(
         "password",
         "log sign cred account user",
-        rf"(?i){_LOGIN}(?::? [\w.'-]{{1,40}}){{0,5}}?:? [`\"']?[\w.@+\[:\]-]{{1,60}}?[`\"']?(?P<between> / |/|:)(?!/){_VALUE}",
+        rf"(?i){_LOGIN}(?::? [\w.'-]{{1,40}}){{0,5}}?:? "
+        rf"[`\"']?[\w.@+\[:\]-]{{1,60}}?[`\"']?(?P<between> / |/|:)(?!/){_VALUE}",
         _is_login,
     ),
 )

@@ -18,19 +18,24 @@ _FOLLOWERS = {
     "v": "aeio", "w": "aehinors", "x": "aceimpt", "y": "eilmnopst", "z": "aeio",
 }  # fmt: skip
 _NEXT_CLASS = {
-    "aa": 0.85, "aA": 0.12, "a0": 0.03, "Aa": 0.66, "AA": 0.30, "A0": 0.04, "0a": 0.15, "0A": 0.25, "00": 0.60,
+    "aa": 0.85, "aA": 0.12, "a0": 0.03,
+    "Aa": 0.66, "AA": 0.30, "A0": 0.04,
+    "0a": 0.15, "0A": 0.25, "00": 0.60,
 }  # fmt: skip
 _COMMON_SHARE = 0.95
-_SURE_BITS = 8
+# One long piece needs little evidence, since few names come close. Short pieces are often abbreviations.
+_LONG_PIECE_BITS, _WITH_SYMBOLS_BITS, _SHORT_PIECES_BITS = 1, 8, 16
 _LONGEST_WEIGHED = 256
 
 _RUN = re.compile(r"(?:\\[nrt])?+(?P<value>[\w+/-]{16,}+(?:={1,2}(?![\w=]))?)", re.ASCII)
-_WITH_SYMBOLS = re.compile(r"(?<![^\s\"'`=(])[\w!@#$%^&*?+~-]{12,64}+(?![^\s\"'`),.])", re.ASCII)
+_WITH_SYMBOLS = re.compile(r"(?:\\[nrt])?+(?P<value>[\w!@#$%^&*?+~-]{12,}+)", re.ASCII)
+_CONTINUES = re.compile(r"[/(\[=]|\.\w")
 _PIECE = re.compile("[A-Za-z0-9]+")
-_HEX = re.compile("(?:0x|g)?[0-9a-f]+|(?:0x)?[0-9A-F]+")
-_PUBLIC_ID = re.compile(r"(?:toolu|srvtoolu|msg|req|call|resp|ses|prt|chatcmpl|sha\d+)[_-]|_ZN|AAAA[BCE]")
+_HEX = re.compile("(?:0?x|g)?[0-9a-f]+|(?:0x)?[0-9A-F]+")
+_PUBLIC_ID = re.compile(r"(?:toolu|srvtoolu|msg|req|call|resp|ses|prt|chatcmpl|sha\d+)[_-]|_ZN|AAAA[BCE][23]")
 _FOLDER = re.compile(r"(?:^|/)[A-Z]?[a-z_-]{3,}/")
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,5}\b")
+_PATH_BEFORE = re.compile(r"(?:[.~]/|\w\\{1,2}[^\\nrt])\Z")
 _URL_BEFORE = re.compile(r"://[^\s\"'<>]*\Z")
 
 
@@ -46,35 +51,32 @@ def find(text: str) -> Iterator[Span]:
         elif not _is_path(text, start, end) and looks_random(run["value"]):
             yield Span(start, end, "secret")
     for word in _WITH_SYMBOLS.finditer(text):
-        if _is_generated_password(word[0]):
-            yield Span(*word.span(), "password")
+        if not _CONTINUES.match(text, word.end()) and _is_generated_password(word["value"]):
+            yield Span(*word.span("value"), "password")
 
 
 def looks_random(value: str) -> bool:
     """Hexadecimal never does: without a label it is a hash or an id."""
     pieces = [piece for piece in _PIECE.findall(value[:_LONGEST_WEIGHED]) if not _HEX.fullmatch(piece)]
-    if any(len(piece) >= 16 and _chance_bits([piece]) > _SURE_BITS for piece in pieces):
+    if any(len(piece) >= 16 and _chance_bits([piece]) > _LONG_PIECE_BITS for piece in pieces):
         return True
     joined = "".join(pieces)
     mixed = not joined.islower() and not joined.isupper()
-    return mixed and len(joined) >= 20 and _chance_bits(pieces) > 2 * _SURE_BITS
+    return mixed and len(joined) >= 20 and _chance_bits(pieces) > _SHORT_PIECES_BITS
 
 
 def _is_generated_password(word: str) -> bool:
     classes = ("[!@#$%^&*]", "[a-z]", "[A-Z]", "[0-9]")
     if not all(re.search(wanted, word) for wanted in classes) or re.search("%[0-9A-F]{2}", word):
         return False
-    return _chance_bits(_PIECE.findall(word)) > _SURE_BITS
+    return len(word) <= 64 and _chance_bits(_PIECE.findall(word)) > _WITH_SYMBOLS_BITS
 
 
 def _is_path(text: str, start: int, end: int) -> bool:
-    if _EXTENSION.match(text, end) or (
-        text[start - 1 : start] == "\\" and text[start - 2 : start].strip("\\")[-1:].isalnum()
-    ):
-        return True
-    before = text[start - 1 : start]
-    return bool(_FOLDER.search(text[start : min(end, start + 80)])) or (
-        text[start] == "/" and before in (".", "~")
+    return bool(
+        _EXTENSION.match(text, end)
+        or _FOLDER.search(text[start : min(end, start + 80)])
+        or _PATH_BEFORE.search(text, max(0, start - 5), start + 1)
     )
 
 

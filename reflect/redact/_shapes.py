@@ -18,10 +18,10 @@ _UNMISTAKABLE = (
 # These could also open a name, so their tail has to look like none.
 _PREFIXES = (
     r"sk-", r"[sr]k_(?:live|test)_", r"whsec_", r"npm_", r"hf_", r"gsk_", r"xai-", r"pplx-", r"r8_", r"tvly-",
-    r"do[opr]_v1_", r"dckr_pat_", r"shp(?:at|ca|pa|ss)_", r"sq0(?:atp|csp)-", r"hv[sbr]\.", r"dapi", r"lin_api_",
-    r"ntn_", r"secret_", r"sntry[su]_", r"gl(?:sa|c)_", r"sbp_", r"sb_secret_", r"PMAK-", r"ATATT", r"tskey-",
-    r"dp\.(?:pt|st|ct)\.", r"pscale_\w{2,5}_", r"NRAK-", r"xkeysib-", r"rubygems_", r"pul-", r"lsv2_", r"gh[pousr]_",
-    r"SK(?=[0-9a-f]{32}\b)", r"key-(?=[0-9a-f]{32}\b)", r"\d{8,10}:AA",
+    r"do[opr]_v1_", r"dckr_pat_", r"shp(?:at|ca|pa|ss)_", r"sq0(?:atp|csp)-", r"hv[sbr]\.", r"dapi", r"ntn_",
+    r"lin_api_", r"secret_", r"sntry[su]_", r"gl(?:sa|c)_", r"sbp_", r"sb_secret_", r"PMAK-", r"ATATT",
+    r"tskey-", r"dp\.(?:pt|st|ct)\.", r"pscale_\w{2,5}_", r"NRAK-", r"xkeysib-", r"rubygems_", r"pul-",
+    r"lsv2_", r"gh[pousr]_", r"SK(?=[0-9a-f]{32}\b)", r"key-(?=[0-9a-f]{32}\b)", r"\d{8,10}:AA",
 )  # fmt: skip
 _BREAK = r"(?:[ \t]*+(?:\r?\n|\\{1,2}[rn])[ \t>#+\"']*+(?:\d++[\t→:][ \t]*+)?)"
 _KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
@@ -72,6 +72,10 @@ def _is_opaque(match: re.Match[str]) -> bool:
     return is_opaque(match["value"], 8)
 
 
+def _has_opaque_cookie(match: re.Match[str]) -> bool:
+    return any(is_opaque(cookie.partition("=")[2], 8) for cookie in match["value"].split(";"))
+
+
 def _is_url_password(match: re.Match[str]) -> bool:
     is_port = re.match(r"\d{1,5}[/?#]", match["value"])
     return _is_literal(match) and not is_port
@@ -94,7 +98,8 @@ _RULES = (
     Rule(
         "password",
         "://",
-        r"://[^\s:/\"'\[]{0,100}+:(?P<value>[^\s@\"'`]{1,200}+(?:@[^\s@/\"'`,]{0,60}+(?=@))*+)@(?=[\w\[${])",
+        r"://[^\s:/\"'\[]{0,100}+:(?P<value>[^\s@\"'`]{1,200}+"
+        r"(?:@(?![\w-]++[.:])[^\s@\"'`,]{0,60}+(?=@))*+)@(?=[\w\[${])",
         _is_url_password,
     ),
     Rule("token", "://", r"://(?P<value>[\w-]{20,}+)@", _is_opaque),
@@ -102,7 +107,8 @@ _RULES = (
     Rule(
         "token",
         "authorization",
-        r"(?i)authorization[\\\"'\]]{0,3} ?[:=,] ?[\\\"']{0,2}(?:(?:basic|token|bot|apikey|digest|negotiate) )?+"
+        r"(?i)authorization[\\\"'\]]{0,3} ?[:=,] ?[\\\"']{0,2}"
+        r"(?:(?:basic|token|bot|apikey|digest|negotiate) )?+"
         r"(?P<value>[\w.~+/=:-]++)",
         _is_opaque,
     ),
@@ -110,17 +116,14 @@ _RULES = (
     Rule(
         "token",
         "cookie:",
-        r"(?i)\bcookie: ?(?P<value>[\w.-]++=(?![$<{\[])[^\s\"'`;]{8,}+(?:; ?[\w.-]++=[^\s\"'`;]++)*+)",
-    ),
-    Rule(
-        "token",
-        "cookie:",
-        r"(?i)\bcookie: ?(?:[\w.-]++=[^\s\"'`;]{0,7}+; ?){1,20}+(?P<value>[\w.-]++=(?![$<{\[])[^\s\"'`;]{8,}+)",
+        r"(?i)\bcookie: ?(?P<value>[\w.-]++=[^\s\"'`;]++(?:; ?[\w.-]++=[^\s\"'`;]++)*+)",
+        _has_opaque_cookie,
     ),
     Rule(
         "password",
         "curl http",
-        rf"\b(?:curl|https?(?= )){_ARGUMENTS}(?:-[ua] ?|--(?:user|auth)[ =])[\"']?[^\s:\"'/]{{0,100}}+:(?!//)(?P<value>[^\s\"'`]++)",
+        rf"\b(?:curl|https?(?= )){_ARGUMENTS}(?:-[ua] ?|--(?:user|auth)[ =])"
+        rf"[\"']?[^\s:\"'/]{{0,100}}+:(?!//)(?P<value>[^\s\"'`]++)",
         _is_literal,
     ),
     Rule(
@@ -132,7 +135,8 @@ _RULES = (
     Rule(
         "password",
         "sshpass login mongo",
-        rf"\b(?:sshpass |(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)){_ARGUMENTS})-p ?{_ARGUMENT}",
+        rf"\b(?:sshpass |(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)){_ARGUMENTS})"
+        rf"-p ?{_ARGUMENT}",
         _is_literal,
     ),
     Rule("password", "redis-cli", rf"\bredis-cli{_ARGUMENTS}-a {_ARGUMENT}", _is_literal),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 PLACEHOLDER_START = "[redacted"
 SHORTEST_REPEAT = 6
 _FEW_VALUES = 64
-_PLACEHOLDER = re.compile(r"(\[redacted(?::[a-z-]+)?\])")
+_PLACEHOLDER = re.compile(r"\[redacted(?::[a-z-]+)?\]")
 
 
 class Span(NamedTuple):
@@ -37,7 +37,7 @@ def matches(rules: Iterable[Rule], text: str) -> Iterator[Span]:
 
 
 def repeats(text: str, values: set[str]) -> Iterator[Span]:
-    """Every occurrence of the values. Many are looked up by their start, so that time stays linear."""
+    """Every occurrence of the values. They are looked up by their start, to keep the time linear."""
     if len(values) <= _FEW_VALUES:
         values = {value for value in values if value in text}
     lengths: defaultdict[str, set[int]] = defaultdict(set)
@@ -45,15 +45,23 @@ def repeats(text: str, values: set[str]) -> Iterator[Span]:
         lengths[value[:SHORTEST_REPEAT]].add(len(value))
     if not lengths:
         return
-    # Blanked, so that a value such as "redacted" cannot match inside a placeholder.
+    # Blanked, so that no value can match inside a placeholder.
     text = _PLACEHOLDER.sub(lambda found: "\0" * len(found[0]), text)
     end = 0
     for start in (at for at in range(len(text)) if text[at : at + SHORTEST_REPEAT] in lengths):
-        if start >= end:
-            sizes = lengths[text[start : start + SHORTEST_REPEAT]]
-            if size := max((size for size in sizes if text[start : start + size] in values), default=0):
-                end = start + size
-                yield Span(start, end, "secret")
+        if start < end:
+            continue
+        stops = (start + length for length in lengths[text[start : start + SHORTEST_REPEAT]])
+        stop = max((stop for stop in stops if stop <= len(text) and text[start:stop] in values), default=0)
+        if stop and not _is_coincidence(text, start, stop):
+            end = stop
+            yield Span(start, end, "secret")
+
+
+def _is_coincidence(text: str, start: int, end: int) -> bool:
+    """A short value such as `abc123` also turns up inside hashes and numbers."""
+    neighbours = text[max(0, start - 1) : start] + text[end : end + 1]
+    return end - start < 10 and bool(re.search("[0-9a-f]", neighbours))
 
 
 def replaced(text: str, spans: Iterable[Span]) -> str:

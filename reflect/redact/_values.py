@@ -5,9 +5,13 @@ import re
 from reflect.redact._randomness import looks_random
 from reflect.redact._spans import SHORTEST_REPEAT
 
+# What an unquoted value is made of: no quotes, and no CJK, which follows a value without a space.
+BARE = "!#-&(-_a-~À-ӿ§£€"
+
 _STAND_IN = re.compile(
     r"""(?x)
-    \[redacted | \\?\$[{(] | \{\{ | \#\{ | %[({] | <% | (?:<|&lt;)[A-Za-z][A-Za-z _.-]*+(?:>|\Z) | \{[\w.]*+[}\[(]
+    \[redacted | \\?\$[{(] | \{\{ | \#\{ | %[({] | <%
+    | (?:<|&lt;)[A-Za-z][A-Za-z _.-]*+(?:>|\Z) | \{[\w.]*+[}\[(]
     | \\?\$(?:env:)?(?:[A-Z_][A-Z0-9_]*+|[a-z_]++(?:[A-Z][a-z]++)*+|\d)(?:\Z|[\[\\/.:-]) | %\w++%\Z | %s\Z
     | [a-z][a-z0-9+]{1,15}:// | arn: | ENC\[ | !(?:secret|vault|Ref|Sub)\b | --?[a-z][a-z-]*+(?:=|\Z)
     | (?:[\w-]{0,16}?(?:\.\.\.|…|\*{3,}+|[xX]{4,}+)|[\W_]*+)\Z
@@ -19,25 +23,27 @@ _PATH = re.compile(
     r"(?:~|\.{1,2})?/[\w.-]|[A-Z]:\\|\.[a-z]{3,}(?:[./]|\Z)|[\w/.-]+\.(?:json|ya?ml|txt|pem|env|key)\Z"
 )
 _CODE = re.compile(r"[&*@:!]?[A-Za-z_]++\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2})*+(?P<call>!?[(\[<])?")
-_WORDS = re.compile(r"_*+[A-Z]?[a-z]++(?:[_/'’-]?[A-Z]?[a-z]++|[A-Z]{2,4})*+|[A-Z]++|[^\x00-\x7f]++")
+_WORDS = re.compile(r"_*+[A-Z]?[a-z]++(?:[_/'’-]?[A-Z]?[a-z]++|[A-Z]{2,4}(?![a-z]))*+|[A-Z]++")
+_STUB = re.compile("[A-Z][a-z](?![a-z])|[A-Z]{2,}")  # names have few of these, and chance has many
 _TERM = re.compile(
     r"(?i)(?:(?:base|sha-?|md|utf-?|aes-?|[hre]s|rsa-?|argon|pbkdf|oauth|ed|x\.?|u?int|[iuv])\d+(?:id)?|[12]password"
     r"|2fa|\d++-?(?:chars?|characters?|bits?|bytes?|digits?|[smhd]|ms|min))(?:-[a-z]+)*|\d+(?:\.\d+)+"
 )
-_COMMON = frozenset(
-    """a about above absent after again all also always an and another any anything are as at auth available bad
-    be because before below blank bool boolean both broken but by bytes can char correct default different do
-    does down each either else elsewhere empty enough env environment error every everywhere fake false field file
-    fine first for forgotten found from given gone good handy has have here hidden how i identical if in incorrect
-    input insecure inside instead int integer invalid irrelevant is it its just keep kept key known last later
-    left long lost mandatory me mine more my necessary never new next no not nothing now null number obsolete
-    obvious of off ok okay old on once one only optional or other ours out over pass password plain plaintext
-    present private prompt public random read ready real reset right safe same secret secure see sent set short
-    should shown simple so some something somewhere stale static still str string strong temporary text that the
-    their them then there these they this to today token too true two type unique unknown unsafe unset until up
-    use user username valid value varchar very via visible void was we weak what when where which why will with
-    without written wrong yes you your yours""".split()  # noqa: SIM905
-)
+_COMMON = """
+a about above absent after again all also always an and another any anything are argument as at auth
+available bad be because before below blank bool boolean both broken but by bytes can char correct default
+different do does down each either else elsewhere empty enough env environment error every everywhere fake
+false field file fine first flag for forgotten found from given gone good handy has have here hidden how i
+identical if in incorrect input insecure inside instead int integer invalid irrelevant is it its just keep
+kept key known last later left long lost mandatory me mine more my necessary never new next no not nothing
+now null number obsolete obvious of off ok okay old on once one only optional or other ours out over pass
+password plain plaintext present private prompt public random read ready real reset right safe same secret
+secure see sent set short should shown simple so some something somewhere stale static still str string
+strong temporary text that the their them then there these they this to today token too true two type unique
+unknown unsafe unset until up use user username valid value varchar very via visible void was we weak what
+when where which why will with without written wrong yes you your yours
+"""
+_COMMON_WORDS = frozenset(_COMMON.split())
 _DESCRIBES = re.compile(r"(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|ory|[st]ion|ment|specific|only)\Z")
 
 
@@ -56,21 +62,22 @@ def is_code(value: str) -> bool:
 
 def is_wording(value: str) -> bool:
     """Words, a name made of words, or a technical term."""
-    if _TERM.fullmatch(value):
+    if _TERM.fullmatch(value) or _is_foreign_word(value):
         return True
-    return (
-        bool(_WORDS.fullmatch(value))
-        and not looks_random(value)
-        and len(re.findall("[A-Z][a-z]?(?![a-z])", value)) < 3 + len(value) * value.isupper()
-    )
+    if not _WORDS.fullmatch(value) or looks_random(value):
+        return False
+    return len(_STUB.findall(value)) < 3
 
 
 def is_ordinary_word(word: str) -> bool:
     """One that a sentence about a password would use."""
-    lowered = word.lower()
-    return (
-        lowered in _COMMON or bool(_DESCRIBES.search(lowered) or _TERM.fullmatch(word)) or not word.isascii()
-    )
+    if word.lower() in _COMMON_WORDS or _TERM.fullmatch(word) or _is_foreign_word(word):
+        return True
+    return word.count("-") < 2 and is_wording(word) and bool(_DESCRIBES.search(word.lower()))
+
+
+def _is_foreign_word(value: str) -> bool:
+    return value.isalpha() and not value.isascii()
 
 
 def is_opaque(value: str, shortest: int) -> bool:
