@@ -7,6 +7,7 @@ import time
 
 from reflect import __version__, locations
 
+WATCH_LOCK, LAUNCH_LOCK = "watch.lock", "launch.lock"  # in the kiln's cache folder
 # A hook has the agent's environment. If it differs from the watcher's in these, the watcher must not answer.
 HOOK_VARIABLES = ("REFLECT_SHARE", "REFLECT_IGNORE", "REFLECT_RECALL_CHARS")
 

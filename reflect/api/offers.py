@@ -58,6 +58,8 @@ def pinned(corpus: Corpus, place: Place) -> list[Note]:
 
 def offer(kiln: Kiln, notes: list[Note], session: str) -> Offer:
     """The block of those `notes` that the session has not been given and that fit."""
+    if not kiln.settings.enabled:
+        return Offer()
     given = usage.in_context(kiln.ledger, session) if notes and session else set()
     if not (new := [note for note in notes if note.key not in given]):
         return Offer()

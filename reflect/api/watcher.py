@@ -2,6 +2,8 @@
 
 import json
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from reflect import errors, files, wire
@@ -9,7 +11,7 @@ from reflect.index.local import fingerprint
 from reflect.index.scan import Progress
 from reflect.kiln.kiln import Kiln
 
-WATCH_LOCK = "watch.lock"
+SUSPENDED = "This kiln's watcher does not answer. If it is suspended in a terminal, resume it there."
 _FIRST_LINE_SECONDS = 3  # a watcher acknowledges at once; one that does not is suspended
 _NEXT_LINE_SECONDS = 600
 
@@ -39,16 +41,17 @@ def ping(kiln: Kiln) -> dict[str, Any] | None:
 
 def stop(kiln: Kiln) -> bool:
     """End the kiln's watcher and wait until it has let go of the index. False if there was none."""
-    lock = kiln.cache_folder / WATCH_LOCK
     deadline, asked = time.monotonic() + 30, False
-    while lock.exists():
+    while time.monotonic() < deadline:
         asked |= wire.ask(str(kiln.root), {"op": "stop"}, _FIRST_LINE_SECONDS) is not None
-        try:
-            with files.locked(lock, wait=0.5):
-                break
-        except errors.BusyError:
-            if time.monotonic() > deadline:
-                raise errors.BusyError(
-                    "This kiln's watcher does not answer. If it is suspended in a terminal, resume it there."
-                ) from None
-    return asked
+        if all(_is_free(kiln.cache_folder / name) for name in (wire.LAUNCH_LOCK, wire.WATCH_LOCK)):
+            return asked
+    raise errors.BusyError(SUSPENDED)
+
+
+def _is_free(lock: Path) -> bool:
+    if not lock.exists():
+        return True
+    with suppress(errors.BusyError), files.locked(lock, wait=0.2):
+        return True
+    return False

@@ -1,5 +1,9 @@
 """`reflect index` and `reflect watch`."""
 
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -34,6 +38,42 @@ def index(
         output.emit(report)
     else:
         output.say(_summary(report, rebuild))
+
+
+def watch(
+    stop: Annotated[bool, typer.Option("--stop", help="End this kiln's watcher.")] = False,
+    background: Annotated[
+        bool, typer.Option("--background", help="Make way for any other watcher, and end when idle.")
+    ] = False,
+    as_json: JsonOption = False,
+    kiln: KilnOption = None,
+) -> None:
+    """Keep the index current and warm, and answer searches and hooks. Ctrl-C ends it."""
+    opened = kiln_from(kiln)
+    if stop:
+        stopped = watcher.stop(opened)
+    else:
+        from reflect.serve import watch as serving
+
+        serving.watch(opened, background=background, ended=_signalled(), report=_log)
+        stopped = True
+    if as_json:
+        output.emit({"stopped": stopped})
+    elif stop:
+        output.say("Stopped the watcher." if stopped else "No watcher was running.")
+
+
+def _signalled() -> Callable[[], bool]:
+    received: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, lambda caught, _: received.append(caught))
+    return lambda: bool(received)
+
+
+def _log(line: str) -> None:
+    with suppress(OSError):  # the terminal may be gone, or the log's disk full
+        output.note(f"{time.strftime('%H:%M:%S')} {line}", "")
 
 
 def _summary(report: SyncReport, rebuilt: bool) -> str:

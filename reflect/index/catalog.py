@@ -79,6 +79,12 @@ def mark_copies(db: Database) -> None:
         db.execute("UPDATE notes SET copy = ?1 WHERE path = ?2 AND copy != ?1", copy, os.fsencode(note.path))
 
 
+def folders(db: Database) -> set[str]:
+    direct = {path.rpartition(b"/")[0] for (path,) in db.execute("SELECT path FROM notes")}
+    names = [os.fsdecode(folder).split("/") for folder in direct]
+    return {"/".join(parts[:end]) for parts in names for end in range(len(parts) + 1)}
+
+
 def problems(db: Database) -> list[str]:
     rows = db.execute("SELECT path, problem FROM notes WHERE problem IS NOT NULL ORDER BY path")
     return [

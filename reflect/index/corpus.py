@@ -44,7 +44,7 @@ class Corpus(Protocol):
         """Note path to the cosine of its nearest passage, best first."""
 
     def matching(self, expression: str, where: Filter, limit: int) -> dict[str, float]:
-        """Note path to its BM25 score for an FTS5 expression from `keywords`. Higher is better, best first."""
+        """Note path to its BM25 score for an FTS5 expression from `keywords`, highest first."""
 
     def frequencies(self, terms: Collection[str]) -> dict[str, int]:
         """How many notes hold each of these index terms."""

@@ -44,7 +44,7 @@ class DamagedIndexError(StoreError):
 
 
 class Database:
-    """For one thread at a time. Its SQL may call `is_shared(path, lesson, private)`, which follows `share`."""
+    """For one thread at a time. Its SQL may call `is_shared(path, lesson, private)`; see `share`."""
 
     def __init__(self, folder: Path, settings: Settings, *, wait: float = 60) -> None:
         self._folder = folder

@@ -1,5 +1,6 @@
 """Text to unit vectors, with a local ONNX model."""
 
+import os
 from collections.abc import Sequence
 from functools import cache
 from typing import Protocol
@@ -9,6 +10,11 @@ from numpy.typing import NDArray
 
 from reflect.config import DEFAULT_EMBEDDER
 from reflect.errors import EmbedderError
+from reflect.index.model_files import ModelFiles, find_model
+from reflect.text import clip, squeeze
+
+# Unless this is set before it loads, onnxruntime makes a device id and reports usage to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 Vectors = NDArray[np.float32]
 _MAX_TOKENS = 256
@@ -23,27 +29,57 @@ class Embedder(Protocol):
 
 class OnnxEmbedder:
     def __init__(self, name: str) -> None:
+        """`name` is a model on the Hugging Face hub, or an absolute path to a folder."""
+        self.name = name
+        model = find_model(name)
+        try:
+            self._load(model)
+        except Exception as error:  # neither library has a base class for its errors
+            raise self._failure(error) from error
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        try:
+            # One text a run: a quantised model scales by the whole batch, so company would change a vector.
+            return np.array([self._embed_one(text) for text in texts], dtype=np.float32)
+        except Exception as error:
+            raise self._failure(error) from error
+
+    def _load(self, model: ModelFiles) -> None:
         import onnxruntime
         import tokenizers
 
-        self.name = name
-        tokenizer = tokenizers.Tokenizer.from_file(_model_file(name, "tokenizer.json"))
+        tokenizer = tokenizers.Tokenizer.from_file(model.tokenizer)
         tokenizer.padding = None
         tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(_model_file(name, "onnx/model_quantized.onnx"), options)
-
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        # One text a run: a quantised model scales by the whole batch, so company would change a vector.
-        return np.array([self._embed_one(text) for text in texts], dtype=np.float32)
+        self._session = onnxruntime.InferenceSession(model.weights, options, ["CPUExecutionProvider"])
+        self._pooling = model.pooling
+        self._inputs = {
+            needed.name: np.int32 if "int32" in needed.type else np.int64
+            for needed in self._session.get_inputs()
+        }
+        outputs = [output.name for output in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
     def _embed_one(self, text: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return mean / np.float32(np.linalg.norm(mean))
+        ids = np.array([self._tokenizer.encode(text).ids])
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.arange(ids.shape[1])[None],
+        }
+        inputs = {name: known[name].astype(kind) for name, kind in self._inputs.items()}
+        output = self._session.run([self._output], inputs)[0][0]
+        return unit(output if output.ndim == 1 else _pooled(output, self._pooling))
+
+    def _failure(self, error: Exception) -> EmbedderError:
+        return EmbedderError(
+            f"Cannot run the embedding model {self.name}: {clip(squeeze(str(error)), 200).rstrip('.')}. "
+            "Delete it and fetch it again, or set `embedder` to another."
+        )
 
 
 @cache
@@ -51,13 +87,17 @@ def local_embedder(name: str = DEFAULT_EMBEDDER) -> Embedder:
     return OnnxEmbedder(name)
 
 
-def _model_file(name: str, file: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def unit(vector: Vectors) -> Vectors:
+    scaled: Vectors = vector / np.float32(np.linalg.norm(vector) or 1)
+    return scaled
 
-    cached = try_to_load_from_cache(name, file)
-    try:
-        return cached if isinstance(cached, str) else hf_hub_download(name, file)
-    except OSError as error:
-        raise EmbedderError(
-            f"Cannot download the embedding model {name}. Go online and try again."
-        ) from error
+
+def _pooled(tokens: Vectors, pooling: str) -> Vectors:
+    pooled: Vectors
+    if pooling == "mean":
+        pooled = tokens.mean(axis=0)
+    elif pooling == "max":
+        pooled = tokens.max(axis=0)
+    else:
+        pooled = tokens[0 if pooling == "cls" else -1]
+    return pooled

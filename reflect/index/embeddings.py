@@ -63,6 +63,10 @@ class Embeddings:
                 self._loading.release()
         return self._embedder is not None and time.monotonic() >= self._retry_at
 
+    def retry(self) -> None:
+        """End the pause that follows a failure."""
+        self._retry_at = 0
+
     def for_texts(self, db: Database, texts: Sequence[str]) -> "Vectors | None":
         """Queries and proposals. New vectors wait for `save`, so that answering writes nothing."""
         by_hash = {files.content_hash(text[:_TEXT_LENGTH]): text[:_TEXT_LENGTH] for text in texts}

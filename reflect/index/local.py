@@ -65,7 +65,7 @@ class Index:
     def configure(self, kiln: Kiln) -> None:
         """Carry on with other settings."""
         changed = _embedder_key(kiln) != (self.embeddings.model, self.kiln.settings.embedder_key_env)
-        self.kiln = kiln
+        self.kiln, self._memo = kiln, Memo()
         if changed:
             self.embeddings = Embeddings(kiln)
 
@@ -114,7 +114,7 @@ class Index:
         except DamagedIndexError:
             raise
         except StoreError as error:
-            return [f"{error} The vectors cached on this machine were searched instead."]
+            return [store_notice(error)]
         return []
 
     def purge(self) -> None:
@@ -135,10 +135,7 @@ class Index:
         """What is indexed now, shared as `settings` say. Unless `patient`, it never loads the embedder."""
         settings = settings or self.kiln.settings
         with self._database(settings) as db, db.reading():
-            memo = self._memo
-            if memo.state != (state := db.state()):
-                memo = self._memo = Memo(state)
-            yield Reader(db, settings, self.embeddings, self._mirror, memo, patient)
+            yield Reader(db, settings, self.embeddings, self._mirror, self._memo_for(db), patient)
 
     def save_queries(self) -> None:
         if self.embeddings.has_unsaved:
@@ -154,6 +151,14 @@ class Index:
         """False for a catalog that is new or half filled."""
         with self._database() as db:
             return bool(db.get("settled"))
+
+    def folders(self) -> set[str]:
+        """Every folder that has a note somewhere below it, and `notes_dir`."""
+        with self._database() as db:
+            memo = self._memo_for(db)
+            if memo.folders is None:
+                memo.folders = catalog.folders(db)
+            return memo.folders | {self.kiln.settings.notes_dir}
 
     def problems(self) -> list[str]:
         with self._database() as db:
@@ -172,12 +177,19 @@ class Index:
         """Why vectors cannot answer in full, if they cannot."""
         if self.embeddings.problem:
             return [f"{self.embeddings.problem} Until then, notes are found by keywords only."]
-        memo = self._memo
-        if memo.waiting is None:
-            memo.waiting = len(self.waiting_notes())
+        with self._database() as db:
+            memo = self._memo_for(db)
+            if memo.waiting is None:
+                memo.waiting = len(self.embeddings.waiting_notes(db))
         if memo.waiting:
             return [f"Still indexing: only keywords can find {counted(memo.waiting, 'note')} so far."]
         return []
+
+    def _memo_for(self, db: Database) -> Memo:
+        memo = self._memo
+        if memo.state != (state := db.state()):
+            memo = self._memo = Memo(state)
+        return memo
 
     def _resharing(self, db: Database, progress: Progress) -> Progress:
         def report(done: int, total: int) -> None:
@@ -212,6 +224,10 @@ def open_index(kiln: Kiln, progress: Progress = silent) -> Iterator[Corpus]:
         index.repairing(lambda: index.catch_up(progress))
         with index.corpus() as corpus:
             yield corpus
+
+
+def store_notice(problem: object) -> str:
+    return f"{problem} The vectors cached on this machine were searched instead."
 
 
 def fingerprint(kiln: Kiln) -> str:

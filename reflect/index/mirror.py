@@ -35,7 +35,7 @@ class Mirror:
         self._guard = threading.Lock()
 
     def refresh(self, db: Database, kiln: Kiln, model: str, *, opened: bool, progress: Progress) -> None:
-        """Bring the store up to date. Unless it is to be left `opened`, a current one is not even imported."""
+        """Bring the store up to date. Unless it is to be left `opened`, a current one is not touched."""
         with self._guard:
             if _digest(kiln, model) != _digest(self._kiln, self._model) or self._is_superseded(db):
                 self._abandon()
@@ -182,7 +182,8 @@ class Mirror:
         done, total = 0, len(wanted - held)
         for trace, batch in _batches(wanted - held):
             cached = f"SELECT hash, vector FROM passage_vectors WHERE model = ? AND hash IN ({_marks(batch)})"
-            if rows := dict(db.execute(cached, self._model, *batch)):
+            rows: dict[str, bytes] = dict(db.execute(cached, self._model, *batch))
+            if rows:
                 store.upsert(self._name(trace), list(rows), matrix(db, list(rows.values())))
             with db.writing():
                 for digest in rows:

@@ -33,6 +33,7 @@ class Memo:
     state: str = ""
     size: int | None = None
     waiting: int | None = None
+    folders: set[str] | None = None
     frequencies: dict[str, int] = field(default_factory=dict)
     scopes: dict[object, _Block | None] = field(default_factory=dict)
 

@@ -21,6 +21,7 @@ _BATCH_SECONDS = 0.1
 
 @dataclass
 class Changes:
+    notes: int
     added: int = 0
     changed: int = 0
     removed: int = 0
@@ -36,7 +37,7 @@ def scan(
     stamps = _stamps(kiln.root)
     due = [path for path, stamp in stamps.items() if again or not stamp or known.get(path, ("",))[0] != stamp]
     gone = [path for path in known if path not in stamps]
-    changes, total = Changes(), len(due)
+    changes, total = Changes(len(stamps)), len(due)
     while due and time.monotonic() < deadline:
         entries, touched = [], []
         end = time.monotonic() + _BATCH_SECONDS
@@ -60,7 +61,7 @@ def scan(
 
 
 def compare(db: Database | None, root: Path) -> tuple[int, set[str], list[str]]:
-    """Changes nothing. Gives the number of notes, those that the catalog lacks, and why any cannot be read."""
+    """The number of notes, those that the catalog lacks, and why any cannot be read. Writes nothing."""
     known = _known(db) if db else {}
     count, stale = 0, set()
     skipped: list[str] = []
@@ -69,9 +70,9 @@ def compare(db: Database | None, root: Path) -> tuple[int, set[str], list[str]]:
         stamp, digest = known.get(path, (None, None))
         if stamp == _stamp(status):
             continue
-        if digest is None and status.st_size <= limits.NOTE_BYTES and os.access(root / path, os.R_OK):
-            stale.add(path)
-        elif (data := _read(root, path, skipped)) is not None and files.content_hash(data) != digest:
+        is_new = digest is None and status.st_size <= limits.NOTE_BYTES and os.access(root / path, os.R_OK)
+        data = b"" if is_new else _read(root, path, skipped)
+        if data is not None and files.content_hash(data) != digest:
             stale.add(path)
     return count, stale, skipped
 
@@ -116,7 +117,7 @@ def _read(root: Path, path: str, skipped: list[str]) -> bytes | None:
     return None
 
 
-def _write(db: Database, entries: list[catalog.Entry], touched: list[tuple[str, bytes, str | None]]) -> None:
+def _write(db: Database, entries: list[catalog.Entry], touched: list[tuple[str, bytes, str]]) -> None:
     if not entries and not touched:
         return
     with db.writing():

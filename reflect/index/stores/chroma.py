@@ -11,6 +11,7 @@ from reflect.index.stores.dotenv import no_dotenv
 
 with no_dotenv():
     import chromadb
+    from chromadb.config import Settings
     from chromadb.errors import NotFoundError
 
 _TIMEOUT = 20
@@ -59,7 +60,7 @@ class ChromaStore:
         return self._collections.get(collection)
 
 
-class _Settings(chromadb.Settings):
+class _Settings(Settings):
     """Only what we pass: neither `.env` nor the CHROMA_ variables of the project that we run in."""
 
     @classmethod

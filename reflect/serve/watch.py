@@ -1,0 +1,95 @@
+"""The watcher's life: one for each kiln, from taking the lock to letting go."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+
+from reflect import __version__, files, locations, wire
+from reflect.api import watcher
+from reflect.errors import BusyError, ReflectError
+from reflect.index.local import Index, fingerprint
+from reflect.kiln.kiln import Kiln
+from reflect.serve.listener import Listener
+from reflect.serve.requests import Service
+
+_TICK = 0.3
+_CLAIM_SECONDS = 30
+_Report = Callable[[str], None]
+
+
+def watch(kiln: Kiln, *, background: bool, ended: Callable[[], bool], report: _Report) -> None:
+    """Run until `ended()` or a request to stop. A `background` watcher also ends when it is not needed."""
+    sys.setswitchinterval(
+        0.0005
+    )  # by default a prompt would wait 5 ms for the indexing thread, many times over
+    while not ended():
+        with ExitStack() as held:
+            if not _claim(kiln, held, background):
+                return
+            service = _run(kiln, held, background, ended, report)
+        if background or service.dismissed:
+            return
+        kiln = service.settings.kiln  # its cache folder was deleted under it, so it starts over
+
+
+def _claim(kiln: Kiln, held: ExitStack, background: bool) -> bool:
+    """Take the watch lock, replacing a background watcher if this one has the better right."""
+    deadline = time.monotonic() + _CLAIM_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(BusyError):
+            held.enter_context(files.locked(kiln.cache_folder / wire.WATCH_LOCK, wait=0.2))
+            return True
+        if (other := watcher.ping(kiln)) is None:
+            continue  # it is starting or stopping
+        alike = (other.get("version"), other.get("fingerprint")) == (__version__, fingerprint(kiln))
+        if background and (alike or not other.get("background")):
+            return False
+        if not other.get("background"):
+            raise BusyError(
+                f"Process {other.get('pid')} is already watching {kiln.root}. "
+                "End it with `reflect watch --stop`."
+            )
+        wire.ask(str(kiln.root), {"op": "stop"}, 1)
+    raise BusyError(watcher.SUSPENDED)
+
+
+def _run(
+    kiln: Kiln, held: ExitStack, background: bool, ended: Callable[[], bool], report: _Report
+) -> Service:
+    stopping = threading.Event()
+    service = Service(held.enter_context(Index(kiln)), stopping, report, background=background)
+    workers: list[threading.Thread] = []
+    listener = Listener(kiln.root)
+    service.indexer.start()
+    report(f"Watching {kiln.root}")
+    try:
+        with closing(listener):
+            while not stopping.is_set() and not ended():
+                if caller := listener.accept(_TICK):
+                    worker = threading.Thread(target=service.serve, args=[caller], daemon=True)
+                    worker.start()
+                    workers = [*(other for other in workers if other.is_alive()), worker]
+                elif not _goes_on(service, listener, background):
+                    break
+    finally:
+        stopping.set()
+        service.indexer.finish()
+        deadline = time.monotonic() + 5
+        for worker in workers:
+            worker.join(max(deadline - time.monotonic(), 0))
+    return service
+
+
+def _goes_on(service: Service, listener: Listener, background: bool) -> bool:
+    kiln = service.settings.kiln
+    if not listener.is_reachable() or not (kiln.cache_folder / wire.WATCH_LOCK).exists():
+        return False
+    if not service.indexer.is_alive():  # a bug, whose traceback has been printed
+        raise ReflectError("The watcher's indexing has failed. Start it again.")
+    if not os.path.isdir(kiln.root / locations.KILN_FOLDER):
+        return not background
+    busy = not service.indexer.quiet.is_set() and not service.indexer.problem
+    return not background or busy or time.monotonic() < service.used_at + kiln.settings.watch_idle
