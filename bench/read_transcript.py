@@ -12,9 +12,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-WORDS = (
-    "the test build returns error value config handler request user file to a of in if err nil → é".split()
-)  # noqa: SIM905
+WORDS = ("the", "test", "build", "returns", "error", "config", "handler", "to", "a", "if", "err", "→", "é")
 CODE = ("if (a < b) {", "}", "return items[i]", '<div class="row">', "// see README.md", "\tx := f(y)")
 MEASURE = """
 import json, resource, sys, time
@@ -37,7 +35,7 @@ def prose(rng, words):
 
 
 def turn(rng, source_lines):
-    """A prompt and a few tool calls, with hooks' progress records and results stored twice, as in real files."""
+    """A prompt and a few tool calls, with progress records and results stored twice, as in real files."""
     yield "user", {"message": {"role": "user", "content": prose(rng, 25)}}
     for _ in range(rng.randint(1, 10)):
         key = f"toolu_{rng.getrandbits(96):x}"

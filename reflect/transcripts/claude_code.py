@@ -131,10 +131,10 @@ class _Thread:
                 self.builder.withdraw(copy)
             self._waiting.clear()
         elif self._waiting:
-            copy = self._waiting.popleft()
-            if copy and operation == "dequeue":  # a user record follows, which says whose words they are
-                self.builder.withdraw(copy)
-            self._delivered.append(copy)
+            taken = self._waiting.popleft()
+            if taken and operation == "dequeue":  # a user record follows, which says whose words they are
+                self.builder.withdraw(taken)
+            self._delivered.append(taken)
 
 
 def _from_a_program(record: Record) -> bool:

@@ -35,7 +35,7 @@ def peek(path: Path, agent: str, projects: Sequence[str] = ()) -> Peeked:
     folder = project_folder(path) or hashes.get(path.parent.parent.name, "")
     if agent in _READERS and path.suffix != ".json":
         with suppress(InputError, OSError):
-            source = Source(str(path), partial(open, path, "rb"), 0, path)
+            source = Source.of_file(path, 0)
             session = _READERS[agent](_first_records(source), source)
             return Peeked(session.cwd or folder, not session.excluded)
     return Peeked(folder)

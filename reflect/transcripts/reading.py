@@ -33,7 +33,7 @@ def read_sessions(path: Path) -> Iterator[Session]:
             with path.open("rb") as pipe:
                 yield from read_bytes_as_sessions(pipe.read(limits.DOCUMENT_BYTES + 1))
         elif stat.S_ISREG(status.st_mode):
-            yield from _read(Source(str(path), partial(open, path, "rb", limits.MIB), status.st_size, path))
+            yield from _read(Source.of_file(path, status.st_size))
         else:
             raise TranscriptError(f"{path} is not a regular file. Name a transcript instead.")
     except FileNotFoundError:

@@ -13,7 +13,7 @@ from typing import IO
 
 from reflect import limits
 from reflect.errors import LimitError, TranscriptError
-from reflect.text import counted, decode, detect_encoding
+from reflect.text import counted, decode, detect_encoding, without_escapes
 from reflect.transcripts.shapes import Record
 
 _HEAD_BYTES = 256 * 1024
@@ -37,6 +37,10 @@ class Source:
     _damaged: list[int] = field(default_factory=list, init=False)
     _damaged_count: int = field(default=0, init=False)
 
+    @classmethod
+    def of_file(cls, path: Path, size: int) -> "Source":
+        return cls(str(path), lambda: path.open("rb", _HEAD_BYTES), size, path)
+
     @cached_property
     def start(self) -> bytes:
         with self.open() as stream:
@@ -44,10 +48,10 @@ class Source:
 
     @cached_property
     def head(self) -> str:
-        return _with_newlines(decode(self.start)).lstrip(_PADDING)
+        return _plain(decode(self.start)).lstrip(_PADDING)
 
     def text(self) -> str:
-        return _with_newlines(self._whole())
+        return _plain(self._whole())
 
     def _whole(self) -> str:
         if self.size > limits.DOCUMENT_BYTES:
@@ -138,7 +142,9 @@ class Source:
         )
 
 
-def _with_newlines(text: str) -> str:
+def _plain(text: str) -> str:
+    """Undo what terminals and web pages do to copied text, so that speakers' labels still match."""
+    text = without_escapes(text).replace("\xa0", " ")
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 

@@ -52,7 +52,8 @@ def write_opencode_database(path):
             "CREATE TABLE session (id, parent_id, directory, revert, time_created, time_updated);"
             "CREATE TABLE message (id, session_id, time_created, data);"
             "CREATE TABLE part (id, message_id, session_id, data);"
-            "INSERT INTO session VALUES ('ses_1', NULL, '/home/dev/shop', NULL, 1772442000000, 1772442009000),"
+            "INSERT INTO session VALUES"
+            " ('ses_1', NULL, '/home/dev/shop', NULL, 1772442000000, 1772442009000),"
             " ('ses_2', 'ses_1', '/home/dev/shop', NULL, 1772442000000, 1772442001000);"
         )
         for number, (role, text) in enumerate(SAID):
