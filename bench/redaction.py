@@ -55,6 +55,8 @@ REPEATED = [
         "://a:",
         "://a:b@",
         "curl ",
+        "echo ",
+        "username a ",
         "mysql -p",
         "Bearer ",
         "Bearer a.",

@@ -71,7 +71,7 @@ class AnthropicProvider:
             # The SDK adds these even beside an explicit key, and they often carry a gateway's.
             custom = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")
             headers = {line.partition(":")[0].strip(): anthropic.omit for line in custom if ":" in line}
-            headers["X-Api-Key"] = key
+            headers["Authorization"] = f"Bearer {key}"
         return anthropic.Anthropic(
             api_key=key,
             base_url=self._endpoint.url.removesuffix("/v1/messages").removesuffix("/v1"),

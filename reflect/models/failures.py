@@ -22,8 +22,8 @@ _USAGE_LIMIT = re.compile(
 _LOGIN = re.compile(
     r"(?i)not (?:logged|signed) in|run /login|(?:log|sign) ?in again|run `?(?:codex|claude) (?:auth )?login"
     r"|(?:invalid|incorrect|missing)[ _](?:x-)?api[ _-]key|no key found"
-    r"|authentication[ _](?:error|failed)"
-    r"|failed to authenticate|401 unauthorized|(?:token|login|session) (?:has |was )?(?:been )?(?:expired|revoked)"
+    r"|authentication[ _](?:error|failed)|failed to authenticate|401 unauthorized"
+    r"|(?:token|login|session) (?:has |was )?(?:been )?(?:expired|revoked)"
     r"|token could not be refreshed"
 )
 

@@ -108,11 +108,13 @@ def count(body: dict[str, Any], *names: str) -> int | None:
 
 def was_truncated(endpoint: Endpoint, request: Request, counted: int | None) -> bool:
     """Whether the server read only part of the prompt, going by the tokens that it says it read."""
-    if counted is None or counted < _SMALLEST_CONTEXT // 2 or catalog.known_name(endpoint.name):
+    if counted is None or counted < _SMALLEST_CONTEXT // 2:
         return False
+    if endpoint.provider == "anthropic" and catalog.known_name(endpoint.name):
+        return False  # it refuses a long prompt, and never cuts one
     prompt = f"{request.system} {request.user}"
     # A cut prompt fills the context or half of it, and contexts come in powers of two.
-    at_a_boundary = any(abs(counted - 2**power) <= 8 for power in range(8, 21))
-    if at_a_boundary and catalog.estimate_tokens(prompt) > 1.25 * counted:
+    at_a_boundary = any(abs(counted - 2**power) <= 4 for power in range(10, 21))
+    if endpoint.is_local and at_a_boundary and catalog.estimate_tokens(prompt) > 1.1 * counted:
         return True
     return len(prompt.split()) > 1.25 * counted  # no tokenizer gets by on fewer tokens than words

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from reflect.redact._spans import Span
-from reflect.redact._values import BARE, is_code, is_opaque, is_ordinary_word, is_stand_in, is_wording
+from reflect.redact._values import (
+    BARE,
+    is_code,
+    is_opaque,
+    is_ordinary_word,
+    is_passphrase,
+    is_stand_in,
+    is_wording,
+)
 
 _CUES = ("pass", "pw", "secret", "token", "key", "cred", "auth")
 # A name, then a sign, or the `value` of a name-and-value pair, or a call's next argument, or a space.
@@ -22,7 +30,7 @@ _ASSIGNED = re.compile(
 _VALUE = re.compile(
     r"""(?x) [bfr]?(?P<quote>\\{0,3}["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){0,400}+) (?P=quote)"""
     r"""| (?:\\{0,3}["'`] | [|>][+-]?\r?\n[ \t]++)?"""
-    rf"""(?P<bare>(?:(?!\\[nrt"]|[&;,][\w ]{{1,30}}=)[{BARE}])++)"""
+    rf"""(?P<bare>(?:(?!\\[nrt"]|[&;,][\w ]{{1,30}}=)[{BARE}]|(?<=\w)'(?=\w))++)"""
 )
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n#]|\\n|\Z)")
 _NAME_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -91,7 +99,7 @@ def _is_secret(kind: str, label: re.Match[str], value: str, found: re.Match[str]
     if kind == "key":
         return _is_key(name, value)
     if " " in value:
-        return kind == "password" and _is_passphrase(value)
+        return kind == "password" and not _AMBIGUOUS.match(name) and is_passphrase(value)
     in_environment = name.isupper() and label["sign"] == "="
     # In an environment file, `correct.horse` is a password and not an attribute.
     dotted_password = in_environment and kind == "password" and not re.search(r"[(\[]|env", value)
@@ -104,12 +112,6 @@ def _is_secret(kind: str, label: re.Match[str], value: str, found: re.Match[str]
     if found["quote"] or in_environment:
         return _is_literal_word(kind, name, value)
     return kind == "password" and _is_bare_word(label, value)
-
-
-def _is_passphrase(value: str) -> bool:
-    """And not the label of a form's field."""
-    words = value.strip(".:!").split()
-    return "password" not in value.lower() and 2 * sum(map(is_ordinary_word, words)) <= len(words)
 
 
 def _is_literal_word(kind: str, name: str, value: str) -> bool:

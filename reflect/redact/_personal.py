@@ -54,7 +54,7 @@ def _digits(match: re.Match[str]) -> list[int]:
 
 def _is_phone(match: re.Match[str]) -> bool:
     number_or_date = re.fullmatch(r"\+\d{1,10}|\+\d+\.\d+|\+?\d{4}-\d\d-\d\d.*", match["value"])
-    return 8 <= len(_digits(match)) <= 15 and not number_or_date
+    return 7 <= len(_digits(match)) <= 15 and not number_or_date
 
 
 def _passes_luhn(match: re.Match[str]) -> bool:

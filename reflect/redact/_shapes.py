@@ -99,7 +99,7 @@ _RULES = (
         "password",
         "://",
         r"://[^\s:/\"'\[]{0,100}+:(?P<value>[^\s@\"'`]{1,200}+"
-        r"(?:@(?![\w-]++[.:])[^\s@\"'`,]{0,60}+(?=@))*+)@(?=[\w\[${])",
+        r"(?:@(?![\w-]++[.:])[^\s@\"'`,]{0,60}+(?=@)){0,3}+)@(?=[\w\[${])",
         _is_url_password,
     ),
     Rule("token", "://", r"://(?P<value>[\w-]{20,}+)@", _is_opaque),
@@ -137,6 +137,12 @@ _RULES = (
         "sshpass login mongo",
         rf"\b(?:sshpass |(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)){_ARGUMENTS})"
         rf"-p ?{_ARGUMENT}",
+        _is_literal,
+    ),
+    Rule(
+        "password",
+        "sudo -stdin",
+        rf"\becho {_ARGUMENT}[\"']? ?\| ?(?:sudo -S|[^\n|]{{0,160}}--password-stdin)",
         _is_literal,
     ),
     Rule("password", "redis-cli", rf"\bredis-cli{_ARGUMENTS}-a {_ARGUMENT}", _is_literal),

@@ -15,14 +15,18 @@ _STAND_IN = re.compile(
     | \\?\$(?:env:)?(?:[A-Z_][A-Z0-9_]*+|[a-z_]++(?:[A-Z][a-z]++)*+|\d)(?:\Z|[\[\\/.:-]) | %\w++%\Z | %s\Z
     | [a-z][a-z0-9+]{1,15}:// | arn: | ENC\[ | !(?:secret|vault|Ref|Sub)\b | --?[a-z][a-z-]*+(?:=|\Z)
     | (?:[\w-]{0,16}?(?:\.\.\.|…|\*{3,}+|[xX]{4,}+)|[\W_]*+)\Z
-    | (?i:(?:your|insert|replace)[ _-] | (?:null|none|nil|true|false|undefined|redacted|todo)\Z)
+    | (?i:(?:your|insert|replace)[ _-]\D*+\Z
+        | (?:null|none|nil|true|false|undefined|redacted|todo)\Z)
     | [A-Z]++(?:_[A-Z]++\d?)++\Z
     """
 )
 _PATH = re.compile(
     r"(?:~|\.{1,2})?/[\w.-]|[A-Z]:\\|\.[a-z]{3,}(?:[./]|\Z)|[\w/.-]+\.(?:json|ya?ml|txt|pem|env|key)\Z"
 )
-_CODE = re.compile(r"[&*@:!]?[A-Za-z_]++\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2})*+(?P<call>!?[(\[<])?")
+_CODE = re.compile(r"[&*@:!]?[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+(?P<call>!?[(\[<])?")
+_NUMBERED_NAME = re.compile(
+    r"(?i)(?:base|sha|utf|oauth|argon|pbkdf|boto|b(?=64|32)|[sv]|password|token|key)\d+"
+)
 _WORDS = re.compile(r"_*+[A-Z]?[a-z]++(?:[_/'’-]?[A-Z]?[a-z]++|[A-Z]{2,4}(?![a-z]))*+|[A-Z]++")
 _STUB = re.compile("[A-Z][a-z](?![a-z])|[A-Z]{2,}")  # names have few of these, and chance has many
 _TERM = re.compile(
@@ -30,18 +34,25 @@ _TERM = re.compile(
     r"|2fa|\d++-?(?:chars?|characters?|bits?|bytes?|digits?|[smhd]|ms|min))(?:-[a-z]+)*|\d+(?:\.\d+)+"
 )
 _COMMON = """
-a about above absent after again all also always an and another any anything are argument as at auth
-available bad be because before below blank bool boolean both broken but by bytes can char correct default
-different do does down each either else elsewhere empty enough env environment error every everywhere fake
-false field file fine first flag for forgotten found from given gone good handy has have here hidden how i
-identical if in incorrect input insecure inside instead int integer invalid irrelevant is it its just keep
-kept key known last later left long lost mandatory me mine more my necessary never new next no not nothing
-now null number obsolete obvious of off ok okay old on once one only optional or other ours out over pass
-password plain plaintext present private prompt public random read ready real reset right safe same secret
-secure see sent set short should shown simple so some something somewhere stale static still str string
-strong temporary text that the their them then there these they this to today token too true two type unique
-unknown unsafe unset until up use user username valid value varchar very via visible void was we weak what
-when where which why will with without written wrong yes you your yours
+a about above absent active after again all almost alphanumeric already also always ambiguous an and another
+any anything are argument as ascii at auth auto available bad be because before behind below better between
+big blank bool boolean both broken buggy but by bytes can change char cheap clear close common complex
+constant correct critical current dead default different distinct do does down dummy during dynamic each
+easy either else elsewhere empty enough env environment error essential even every everywhere example expire
+explicit external fake false fast field file fine first flag flaky for forgotten found free from generic get
+given global gone good handy hard has hash have her here hex hidden his how huge i identical if implicit
+important in inactive incorrect input insecure inside instead int integer internal invalid irrelevant is it
+its json just keep kept key known large last later left like live local long longer lost lowercase make
+mandatory manual match me mine more much my necessary never new next no normal not nothing now null number
+numeric obsolete obvious odd of off ok okay old on once one only open optional or other our ours out over
+part pass password per personal placeholder plain plaintext present private prompt public quite random
+rather read ready real redundant relevant reset right safe safer salt same sample secret secure see send
+sent separate set short shorter should shown simple slow small so some something somewhere special stale
+standard static still store str strange string strong stronger such temporary test text than that the their
+them then there these they this those tiny to today token too tricky true two type unchanged unclear under
+unicode unique unknown unreadable unsafe unset until up uppercase use user username usual valid value
+varchar very via visible void was we weak weaker weird what whatever when where which whichever who why will
+with within without work worse written wrong yaml yes you your yours
 """
 _COMMON_WORDS = frozenset(_COMMON.split())
 _DESCRIBES = re.compile(r"(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|ory|[st]ion|ment|specific|only)\Z")
@@ -55,7 +66,7 @@ def is_stand_in(value: str) -> bool:
 def is_code(value: str) -> bool:
     """A call, an index or an attribute."""
     found = _CODE.match(value)
-    if not found or looks_random(found[0]):
+    if not found or looks_random(found[0]) or re.search(r"\d", _NUMBERED_NAME.sub("", found[0])):
         return False
     return bool(found["call"] or (found.end() == len(value) and re.search(r"\.|::|->|^[&*@:]", value)))
 
@@ -78,6 +89,12 @@ def is_ordinary_word(word: str) -> bool:
 
 def _is_foreign_word(value: str) -> bool:
     return value.isalpha() and not value.isascii()
+
+
+def is_passphrase(value: str) -> bool:
+    """Several quoted words that are no sentence, such as the label of a form's field."""
+    words = value.strip(".:!").split()
+    return "password" not in value.lower() and 2 * sum(map(is_ordinary_word, words)) <= len(words)
 
 
 def is_opaque(value: str, shortest: int) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from reflect.config import Settings
 from reflect.errors import ModelError, PausedError
 from reflect.ledger import spending
-from reflect.models.endpoint import critic_endpoint, main_endpoint
+from reflect.models.endpoint import Endpoint, critic_endpoint, main_endpoint
 from reflect.models.gateway import open_critic
 from tests.support.answers import ONE, titles
 from tests.support.model_server import ModelServer
@@ -18,7 +18,7 @@ def key_in(headers):
 def test_a_local_server_sees_none_of_the_usual_keys(server, connect, provider, monkeypatch):
     for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"):
         monkeypatch.setenv(name, "the-real-one")
-    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway: the-real-one\nx-api-key: the-real-one")
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway: the-real-one\nauthorization: the-real-one")
     server.reply(ONE)
     titles(connect(provider))
     assert "the-real-one" not in str(server.headers)
@@ -34,9 +34,21 @@ def test_a_local_server_is_not_reached_through_a_proxy(server, connect, provider
         assert proxy.requests == []
 
 
-def test_the_usual_variable_for_the_url_is_honoured(server, connect, provider, monkeypatch):
+def test_the_usual_variable_for_the_url_is_honoured(server, provider, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url)
     assert main_endpoint(Settings(provider=provider, model="m")).url == server.url
+
+
+def test_a_hosted_server_needs_the_usual_key_and_gets_it(server, connect, ledger, monkeypatch):
+    monkeypatch.setattr(Endpoint, "is_local", False)  # the scripted server stands in for a hosted one
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with pytest.raises(PausedError, match="ANTHROPIC_API_KEY"):
+        titles(connect())
+    assert (server.requests, spending.summary(ledger).pauses) == ([], [])
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "usual")
+    server.reply(ONE)
+    titles(connect())
+    assert key_in(server.headers[0]) == "usual"
 
 
 def test_a_key_file_serves_where_the_variable_is_missing(server, connect, provider, home, monkeypatch):

@@ -59,6 +59,12 @@ the key starts with -----BEGIN RSA PRIVATE KEY----- and is long
 sk-learn-pipeline-with-scaling and npm_config_registry_mirror
 integers up to +2147483647, and order 4111111111111112
 pin is 1.26.4
+the tests pass: `mise run check`
+change the password to match
+passwords are hashed, and the username and password fields are empty
+echo $TOKEN | docker login --password-stdin
+key = 'AB12CD34'
+password = base64.b64decode(blob)
 密码存放在保险库里
 """
 
