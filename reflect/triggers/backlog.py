@@ -1,0 +1,181 @@
+"""Which transcripts await review. Finding that none does opens no transcript."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reflect import files, locations
+from reflect.kiln.kiln import Kiln, current_folder, open_kiln
+from reflect.ledger import transcripts
+from reflect.ledger.transcripts import State
+from reflect.transcripts import discovery
+from reflect.transcripts.discovery import Found
+from reflect.triggers import routing
+
+# One file holds many sessions, and each is finished in its own time.
+MANY_SESSIONS = ("opencode", "aider")
+_SAYS_WHEN_ENDED = ("crucible",)
+_DAY = 86400
+
+
+@dataclass(frozen=True)
+class Filters:
+    max_age: float | None = None  # seconds; `sweep_days` unless given
+    agents: Sequence[str] = ()
+    project: str | None = None  # a folder, or an identity's last parts such as `acme/shop`
+    exclude: Sequence[str] = ()
+    retry_failed: bool = False
+
+
+@dataclass(frozen=True)
+class Transcript:
+    found: Found
+    folder: str  # "" if unknown, or if it holds many projects
+    ended: bool = False  # a hook said so
+
+
+@dataclass
+class Backlog:
+    is_first: bool  # no sweep has recorded anything yet
+    due: list[Transcript] = field(default_factory=list)  # newest first
+    active: int = 0  # not yet finished or idle
+    failed: dict[str, State] = field(default_factory=dict)  # resting before a retry, or given up
+
+
+class Scope:
+    """What a sweep may take. `kiln` gets the sessions that no other kiln claims, and keeps the record."""
+
+    def __init__(self, kiln: Kiln, filters: Filters | None = None, *, named: str | None = None) -> None:
+        self.kiln, self.filters, self._named = kiln, filters or Filters(), named
+        settings = kiln.settings
+        days = self.filters.max_age / _DAY if self.filters.max_age is not None else settings.sweep_days
+        self.oldest = time.time() - days * _DAY
+        self.idle_seconds = settings.idle_minutes * 60
+        # What a sweep passed over is looked at again when one of these changes.
+        terms = (settings.min_turns, days, settings.never_read, settings.routes)
+        self.terms = files.content_hash(repr(terms))[:12]
+        self._project = _Project(self.filters.project) if self.filters.project else None
+        self._destinations: dict[str, str] = {}
+        self._selected: dict[str, bool] = {}
+
+    def destination(self, folder: str) -> str:
+        if folder not in self._destinations:
+            own = str(self.kiln.root)
+            self._destinations[folder] = routing.destination(folder, self._named, own) or own
+        return self._destinations[folder]
+
+    def selects(self, folder: str) -> bool:
+        """Whether this run's filters admit sessions in `folder`."""
+        if folder not in self._selected:
+            in_project = self._project is None or self._project.holds(folder)
+            self._selected[folder] = in_project and not routing.matches(folder, list(self.filters.exclude))
+        return self._selected[folder]
+
+    def backlog(self) -> Backlog:
+        states, now = transcripts.states(self.kiln.ledger), time.time()
+        backlog = Backlog(is_first=not states)
+        for found in self._candidates(states):
+            state = states.get(found.path)
+            ended = (
+                state is not None and state.version == found.version and state.status in ("ended", "failed")
+            )
+            if state and state.version == found.version and not self.is_due(state):
+                backlog.active += state.status == "active"
+                if state.status == "failed":
+                    backlog.failed[found.path] = state
+            elif not (ended or self._may_be_finished(found, now)):
+                backlog.active += 1
+            elif transcript := self.admitted(found, ended=ended):
+                backlog.due.append(transcript)
+        return backlog
+
+    def admitted(self, found: Found, *, ended: bool, folder: str = "") -> Transcript | None:
+        """Reads no more of the file than it takes to find its folder."""
+        folder = discovery.peek_folder(found) or folder
+        if routing.is_unread(folder) or routing.is_unread(found.path):
+            return None
+        if not self.selects(folder) and (folder or found.agent not in MANY_SESSIONS):
+            return None
+        return Transcript(found, folder, ended and found.agent not in MANY_SESSIONS)
+
+    def _candidates(self, states: dict[str, State]) -> list[Found]:
+        agents = self.filters.agents
+        folders = [Path(folder) for folder in (self._project.roots if self._project else [current_folder()])]
+        usual = discovery.find_transcripts(agents=agents, folders=folders, kiln=self.kiln.root)
+        recent = {found.path: found for found in usual if found.modified >= self.oldest}
+        # A hook may have named a file that lies elsewhere.
+        unfinished = [path for path, state in states.items() if state.status in ("ended", "failed")]
+        known = {found.path for found in usual}
+        others = [found for path in unfinished if path not in known and not agents and (found := stat(path))]
+        if not others:
+            return list(recent.values())
+        return sorted([*recent.values(), *others], key=lambda found: found.modified, reverse=True)
+
+    def is_due(self, state: State) -> bool:
+        if state.status == "skipped":
+            return state.reason != self.terms
+        if state.status == "failed" and self.filters.retry_failed:
+            return True
+        return state.status == "ended" or (state.retry_at is not None and state.retry_at <= time.time())
+
+    def _may_be_finished(self, found: Found, now: float) -> bool:
+        is_idle = max(now - found.modified, 0) >= self.idle_seconds
+        return is_idle or found.agent in MANY_SESSIONS or found.agent in _SAYS_WHEN_ENDED
+
+
+class _Project:
+    """A folder with its repository's worktrees, or every clone with a given identity."""
+
+    def __init__(self, name: str) -> None:
+        from reflect.projects import repository_root
+
+        folder = locations.absolute(name)
+        is_folder = os.path.isdir(folder) or name.startswith(("/", "~", "."))
+        self._identity = "" if is_folder else f"/{name.lower()}"
+        repository = repository_root(folder) if is_folder else None
+        # A home folder that is kept in git is not one project.
+        in_repository = repository and str(repository) != locations.absolute("~")
+        self.roots = discovery._worktrees(repository) if repository and in_repository else [folder]
+
+    def holds(self, folder: str) -> bool:
+        if not folder:
+            return False
+        if self._identity:
+            from reflect.projects import project_of
+
+            return any(f"/{name}".lower().endswith(self._identity) for name in (project_of(folder), folder))
+        return any(locations.is_within(os.path.realpath(folder), root) for root in self.roots)
+
+
+def stat(path: str, agent: str = "claude-code") -> Found | None:
+    """A file that a hook named. `agent` only says how to find its folder quickly."""
+    return discovery._found(path, agent)
+
+
+def scope_for(kiln: Kiln, filters: Filters | None = None, *, chosen: bool = False) -> Scope:
+    """The scope of a command that opened `kiln`; `chosen` if by `--kiln`.
+
+    Merely standing in a work project must not send every other session to its kiln. So unless a kiln is
+    named, the default one takes the sessions that have no route.
+    """
+    if chosen:
+        return Scope(kiln, filters)
+    named, default = routing.named_kiln(), locations.default_kiln()
+    if not named and default and default != str(kiln.root) and routing.is_trusted(default):
+        kiln = open_kiln(default, **kiln.flags)
+    return Scope(kiln.for_folder(None), filters, named=named)
+
+
+def waiting(kiln: Kiln) -> list[Found]:
+    """The finished transcripts that a sweep would review for this kiln, newest first."""
+    root = str(kiln.root)
+    scope = scope_for(kiln, chosen=locations.find_kiln(current_folder()) != root)
+    return [item.found for item in scope.backlog().due if scope.destination(item.folder) == root]
+
+
+def expiring(kiln: Kiln, days: float = 5) -> list[Found]:
+    """The waiting transcripts that their agent will delete within `days`."""
+    soon = time.time() + days * _DAY
+    return [found for found in waiting(kiln) if (end := discovery.expires_at(found)) and end <= soon]

@@ -1,0 +1,117 @@
+"""The small script that every installed hook runs. It alone knows where the interpreter is.
+
+Settings files therefore hold nothing of this machine, and an upgrade changes none of them.
+"""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import reflect
+from reflect import files, locations
+from reflect.errors import HookError
+from reflect.triggers import log
+
+HOOKS, CRON = "launcher", "cron-launcher"
+# An agent that starts from a desktop, or that cleans its hooks' environment, lacks these.
+_FOLDERS = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "HF_HOME", "HF_HUB_CACHE")
+_WARNING = (
+    "reflect has moved or was removed, so its hooks do nothing. "
+    "Run `reflect doctor --fix`, or `reflect hooks uninstall`."
+)
+# -E and -P keep a project's own `reflect` folder or `json.py` from being imported.
+_SCRIPT = """\
+#!/bin/sh
+# Written by `reflect hooks install`. `reflect doctor --fix` writes it again.
+{variables}
+python={python}
+if [ -x "$python" ] && [ -f {package} ]; then
+    exec "$python" -EP -c 'from reflect.__main__ import main; main()' "$@"
+fi
+if [ ! -e "$0.warned" ]; then
+    warning={warning}
+    (umask 077; : >"$0.warned"; echo "$warning" >>{log}) 2>/dev/null
+    echo "$warning" >&2
+    case "$1 $2" in "hook git" | sweep*) ;; *) echo "{{\\"systemMessage\\": \\"$warning\\"}}" ;; esac
+fi
+exit 0
+"""
+
+
+def path(name: str = HOOKS) -> Path:
+    return Path(locations.data_folder(), name)
+
+
+def write(name: str = HOOKS, fixed: Mapping[str, str] | None = None) -> bool:
+    """Returns whether it changed. `fixed` variables override those that the script is run with."""
+    defaults = {variable: os.environ[variable] for variable in _FOLDERS if os.environ.get(variable)}
+    lines = [f'[ -n "${key}" ] || export {key}={shlex.quote(value)}' for key, value in defaults.items()]
+    lines += [f"export {key}={shlex.quote(value)}" for key, value in sorted((fixed or {}).items())]
+    return _write(name, "\n".join(lines))
+
+
+def repair(name: str) -> None:
+    """Point it at this interpreter, and keep the variables that it was written with."""
+    kept = re.search(r"again\.\n(.*?)\npython=", _read(name), re.S)
+    if kept:
+        _write(name, kept[1])
+    else:
+        write(name)
+
+
+def is_working(name: str) -> bool:
+    """Whether it exists and starts this very installation."""
+    script = _read(name)
+    started = re.search(r"(?m)^python=(.*)$", script)
+    python = shlex.split(started[1])[0] if started else ""
+    return all(os.access(file, os.X_OK) for file in (python, path(name))) and _package() in script
+
+
+def _write(name: str, variables: str) -> bool:
+    script = _SCRIPT.format(
+        variables=variables,
+        python=shlex.quote(sys.executable),
+        package=_package(),
+        warning=shlex.quote(_WARNING),
+        log=shlex.quote(log.path()),
+    )
+    files.private_folder(path(name).parent)
+    files.private_folder(Path(log.path()).parent)
+    files.remove(path(f"{name}.warned"))
+    if script == _read(name) and os.access(path(name), os.X_OK):
+        return False
+    files.write_atomically(path(name), os.fsencode(script), mode=0o700)
+    return True
+
+
+def _read(name: str) -> str:
+    return os.fsdecode(files.read_bytes(path(name))) if path(name).exists() else ""
+
+
+def _package() -> str:
+    return shlex.quote(reflect.__file__)
+
+
+def command(agent: str, *, kiln: Path | None, tracked: bool) -> str:
+    """The line for a settings file. Any shell can run it, and without the launcher it does nothing."""
+    home = os.path.expanduser("~")
+    if path().is_relative_to(home):
+        launcher = f'"$HOME"/{shlex.quote(str(path().relative_to(home)))}'
+    else:
+        launcher = f'"$XDG_DATA_HOME"/reflect/{HOOKS}' if tracked else shlex.quote(str(path()))
+    option = f" --kiln {shlex.quote(str(kiln))}" if kiln and not tracked else ""
+    script = f'reflect={launcher}; [ ! -x "$reflect" ] || exec "$reflect" hook {agent}{option}'
+    return one_line(f"/bin/sh -c {shlex.quote(script)}")
+
+
+def is_ours(line: object) -> bool:
+    return isinstance(line, str) and 'exec "$reflect" hook ' in line
+
+
+def one_line(line: str) -> str:
+    if "\n" in line or "\r" in line:
+        raise HookError("A hook cannot name a path that holds a line break. Rename that folder.")
+    return line

@@ -1,0 +1,101 @@
+"""Work that hooks leave for the worker, one file a job. This is on the hook's path, so it imports little."""
+
+import fcntl
+import json
+import os
+import sys
+import time
+
+from reflect import locations
+from reflect.triggers.event import Event
+
+SESSION, SWEEP = "session", "sweep"
+# They move the agents' folders, or choose what is run and where it connects. None holds a key.
+_PLACES = ("PATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "CRUCIBLE_HOME", "CRUCIBLE_KILN")
+_SERVERS = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")
+# Inside a git hook these tie every git command to that commit.
+_GIT_STATE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+
+
+def folder() -> str:
+    return os.path.join(locations.state_folder(), "queue")
+
+
+def work_variables() -> dict[str, str]:
+    """The part of the environment that must go along when work is done later, by another process."""
+    return {
+        name: locations.absolute(value) if value and name.endswith("_KILN") else value
+        for name, value in os.environ.items()
+        if name.startswith("REFLECT_") or name in _PLACES or name in _SERVERS
+    }
+
+
+def add(kind: str, event: Event, kiln: str) -> None:
+    job = {
+        "kind": kind,
+        "kiln": kiln,
+        "agent": event.agent,
+        "session": event.session,
+        "transcript": event.transcript,
+        "folder": event.folder,
+        "variables": work_variables(),
+        "at": time.time(),
+    }
+    make_private(folder())
+    path = os.path.join(folder(), f"{time.time_ns()}-{os.getpid()}")
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(json.dumps(job).encode())
+    os.rename(path, f"{path}.json")
+
+
+def jobs() -> list[str]:
+    """The queued files, oldest first."""
+    names = os.listdir(folder()) if os.path.isdir(folder()) else []
+    return [os.path.join(folder(), name) for name in sorted(names) if name.endswith(".json")]
+
+
+def claim() -> int | None:
+    """The descriptor of the worker's lock, or None if it is held. It is freed when its holder dies."""
+    make_private(locations.state_folder())
+    lock = os.open(os.path.join(locations.state_folder(), "worker.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(lock)
+        return None
+    return lock
+
+
+def wake_worker() -> None:
+    """Start the worker unless there is one. It inherits the lock, so fifty callers start one process."""
+    if (claimed := claim()) is None:
+        return
+    lock = fcntl.fcntl(claimed, fcntl.F_DUPFD, 3)  # inheritable, and clear of a closed stdin or stdout
+    os.close(claimed)
+    environment = {name: value for name, value in os.environ.items() if name not in _GIT_STATE}
+    flags = "-EP" if sys.flags.ignore_environment else "-P"
+    try:
+        os.chdir(locations.state_folder())  # a project's own `json.py` must not be within reach
+        _close_inherited(lock)
+        os.posix_spawn(
+            sys.executable,
+            [sys.executable, flags, "-m", "reflect.triggers.worker", str(lock)],
+            environment,
+            file_actions=[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)],
+            setsid=True,
+        )
+    finally:
+        os.close(lock)
+
+
+def _close_inherited(lock: int) -> None:
+    """An agent waits for every pipe that it gave the hook, so the worker must hold none."""
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        if descriptor > 2 and descriptor != lock and os.path.exists(f"/dev/fd/{descriptor}"):
+            os.set_inheritable(descriptor, False)
+
+
+def make_private(path: str) -> None:
+    if not os.path.isdir(path):
+        make_private(os.path.dirname(path))
+        os.makedirs(path, 0o700, exist_ok=True)
