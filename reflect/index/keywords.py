@@ -10,9 +10,9 @@ from reflect.index.chunk import prose
 from reflect.kiln.notes import Note
 from reflect.text import well_formed
 
-VERSION = 1
+VERSION = 2
 COLUMNS = ("title", "body", "labels")
-WEIGHTS = (2.0, 1.0, 1.0)
+WEIGHTS = (3.0, 1.0, 1.0)
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 
 # Scripts without spaces are indexed a character a token, so that a phrase query finds any run of them.
@@ -20,13 +20,15 @@ _UNSPACED = (
     "\u0e01-\u0eff\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
 )
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_GRAMMAR = re.compile("[\u3041-\u309f]+")  # hiragana alone is mostly particles and endings
 _WORD = re.compile(r"[^\W_]+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_CAMEL_CASE = re.compile(r"\b(?=[A-Za-z0-9]*?[a-z][A-Z])[A-Za-z0-9]+")
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z0-9]*?[a-z][A-Z])[A-Za-z0-9]+")
 _LANGUAGE = re.compile(r"(?i)\b([cfg])(\+\+|#)")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
 _JOINED = re.compile(r"[^\W_]+(?:(?:[-./\\:@]|_+|::|/\.)[^\W_]+)*")
 _CODE_LIKE = re.compile(r"[./\\:@_]|[a-z][A-Z]|[A-Za-z]-?\d|\d[A-Za-z]")
+_PLAIN = re.compile(r"..|e\.g|i\.e|and/or|\d{1,3}[a-z]{1,2}")  # such as 10am, 3rd and 80k
 _STEMS_KEPT = 50_000
 _stems: dict[str, str] = {}
 
@@ -55,7 +57,8 @@ def words(text: str) -> list[str]:
     humps = _HUMP.sub(" ", " ".join(_CAMEL_CASE.findall(spaced)))
     found = [word for word in _WORD.findall(f"{spaced} {humps}".lower()) if word not in STOP_WORDS]
     for run in _UNSPACED_RUN.findall(plain):
-        found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+        pairs = (run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+        found += [pair for pair in pairs if not _GRAMMAR.fullmatch(pair)]
     return list(dict.fromkeys(found))
 
 
@@ -63,8 +66,18 @@ def literals(text: str) -> list[str]:
     """The paths, error codes, versions, names from code and unspaced phrases in `text`, in lower case."""
     plain = _normal(text)
     joined = _JOINED.findall(_UNSPACED_RUN.sub(" ", plain))
-    found = [word.lower() for word in joined if len(word) > 3 and _CODE_LIKE.search(word)]
+    found = [word.lower() for word in joined if _CODE_LIKE.search(word) and not _PLAIN.fullmatch(word)]
     return list(dict.fromkeys(found + [run for run in _UNSPACED_RUN.findall(plain) if len(run) > 2]))
+
+
+def held(wanted: Iterable[str], text: str) -> list[str]:
+    """Those of the literals that stand in `text` exactly: `1.2` is not in `1.2.3`, but `a.py` is in `src/a.py`."""
+    plain = _normal(text).lower()
+    return [literal for literal in wanted if literal in plain and re.search(_bounded(literal), plain)]
+
+
+def terms(text: str) -> set[str]:
+    return set(stems(words(text)).values())
 
 
 def any_of(phrases: Iterable[str]) -> str:
@@ -91,6 +104,13 @@ def _stemmed(new: list[str]) -> dict[str, str]:
         database.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(new))
         found = dict(database.execute("SELECT doc, term FROM terms"))
     return {word: found.get(number, word) for number, word in enumerate(new)}
+
+
+def _bounded(literal: str) -> str:
+    if _UNSPACED_RUN.match(literal):
+        return literal
+    before = r"(?<![a-uw-z0-9_])(?<!\d\.)" if literal[0].isdigit() else r"(?<![a-z0-9_])"  # v1.2 holds 1.2
+    return rf"{before}{re.escape(literal)}(?![a-z0-9_]|\.\d)"
 
 
 def _normal(text: str) -> str:

@@ -1,32 +1,122 @@
-"""Search: keywords and vectors, mixed."""
+"""Search: keywords and vectors mixed, with exact matches on top."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from reflect.index import keywords
-from reflect.index.chunk import prose
-from reflect.index.corpus import Corpus, Filter
-from reflect.recall.hit import Hit
-from reflect.text import clip, squeeze
+from reflect.index.chunk import sentences
+from reflect.index.corpus import Corpus, Filter, Passage
+from reflect.kiln.notes import Note
+from reflect.recall.hit import SNIPPET_CHARS, Hit
+from reflect.recall.signals import Signals, above, cosine_floor, passage_terms, rounded
+from reflect.text import clip
+
+if TYPE_CHECKING:
+    from reflect.index.embed import Vectors
+
+_KEYWORD_SHARE = 0.35
+_EXACT_PULL = 0.8  # how far towards a full score a note moves when it holds the whole query exactly
+_REPLACED_SHARE = 0.7
+_QUERY_CHARS, _QUERY_WORDS, _QUERY_LITERALS = 4000, 100, 20
+_SPARE_CANDIDATES = 30
 
 
 def search(corpus: Corpus, query: str, where: Filter, limit: int) -> list[Hit]:
-    query = query[:4000]
-    matched = corpus.matching(
-        keywords.any_of(keywords.words(query) + keywords.literals(query)), where, limit + 50
-    )
+    """The best `limit` notes, however weak the best may be."""
+    query = query.strip()[:_QUERY_CHARS]
+    if not query or limit < 1:
+        return []
+    depth = limit + _SPARE_CANDIDATES
+    literals = keywords.literals(query)[:_QUERY_LITERALS]
+    phrases = [*keywords.words(query)[:_QUERY_WORDS], *literals] or [query]
+    matched = corpus.matching(keywords.any_of(phrases), where, depth * 4)
+    holders = corpus.matching(keywords.any_of(literals), where, depth) if literals else {}
     vectors = corpus.embed([query])
-    near = {} if vectors is None else corpus.nearest(vectors[0], where, limit + 50)
-    top = max(matched.values(), default=1) or 1
-    scores = {path: (matched.get(path, 0) / top + max(near.get(path, 0), 0)) / 2 for path in matched | near}
-    best = sorted(scores, key=lambda path: (-scores[path], path))[:limit]
-    notes = corpus.notes(best)
+    vector = None if vectors is None else vectors[0]
+    signals = _signals(corpus, vector, where, depth, matched, {*list(matched)[:depth], *holders})
+    notes = corpus.notes({*_best(signals, limit * 2), *holders})
+    for path, note in notes.items():
+        signals[path] |= _adjustments(note, query, literals)
+    best = _best({path: signals[path] for path in notes}, limit)
+    passages, terms = corpus.passages(best), keywords.terms(query)
     return [
         Hit(
             path,
-            note.title,
-            scores[path],
-            clip(squeeze(prose(note)), 240),
-            note.key,
-            {"keywords": matched.get(path, 0), "cosine": near.get(path, 0)},
+            notes[path].title,
+            round(_score(signals[path]), 4),
+            _snippet(passages.get(path, []), vector, terms, literals),
+            notes[path].key,
+            rounded(signals[path]),
         )
         for path in best
-        if (note := notes.get(path))
     ]
+
+
+def _signals(
+    corpus: Corpus,
+    vector: "Vectors | None",
+    where: Filter,
+    depth: int,
+    matched: dict[str, float],
+    candidates: set[str],
+) -> dict[str, Signals]:
+    cosines = {} if vector is None else corpus.nearest(vector, where, depth)
+    top = max(matched.values(), default=0) or 1
+    signals = {path: {"keywords": matched.get(path, 0) / top} for path in {*candidates, *cosines}}
+    if vector is None:
+        return signals
+    for path, passages in corpus.passages(candidates - cosines.keys()).items():
+        if known := [float(passage.vector @ vector) for passage in passages if passage.vector is not None]:
+            cosines[path] = max(known)
+    floor = cosine_floor(corpus)
+    for path, cosine in cosines.items():
+        signals[path]["meaning"] = min(max(above(floor, cosine), 0), 1)
+    return signals
+
+
+def _adjustments(note: Note, query: str, literals: list[str]) -> Signals:
+    found: Signals = {}
+    if held := keywords.held(literals, f"{note.path}\n{note.title}\n{note.body}"):
+        found["exact"] = min(len(held) / max(sum(bool(keywords.words(part)) for part in query.split()), 1), 1)
+    if note.replaced_by:
+        found["replaced"] = 1
+    return found
+
+
+def _score(signals: Signals) -> float:
+    # A note that waits for its vectors gets a middling guess, so that it neither leads nor vanishes.
+    meaning = signals.get("meaning", signals["keywords"] / 2)
+    mixed = _KEYWORD_SHARE * signals["keywords"] + (1 - _KEYWORD_SHARE) * meaning
+    mixed += (1 - mixed) * _EXACT_PULL * signals.get("exact", 0)
+    return mixed * _REPLACED_SHARE if "replaced" in signals else mixed
+
+
+def _best(signals: dict[str, Signals], limit: int) -> list[str]:
+    return sorted(signals, key=lambda path: (-_score(signals[path]), path))[:limit]
+
+
+def _snippet(
+    passages: list[Passage], vector: "Vectors | None", terms: Collection[str], literals: list[str]
+) -> str:
+    """The best passage without its label, from where the match is."""
+
+    def match(text: str) -> float:
+        held = len(keywords.held(literals, text)) if literals else 0
+        return held + len(passage_terms(text).intersection(terms)) / max(len(terms), 1)
+
+    def fit(passage: Passage) -> float:
+        cosine = 0 if vector is None or passage.vector is None else float(passage.vector @ vector)
+        return match(passage.text) + cosine
+
+    text = max(passages, key=fit).text.partition("\n")[2] if passages else ""
+    if len(text) <= SNIPPET_CHARS:
+        return text
+    sentence = max(sentences(text), key=match)
+    start = max(text.find(sentence), 0)
+    if start + len(sentence) < SNIPPET_CHARS:
+        return clip(text, SNIPPET_CHARS)
+    lowered = sentence.lower()
+    inside = next((at for key in (*literals, *sorted(terms)) if (at := lowered.find(key)) >= 0), 0)
+    if inside > SNIPPET_CHARS // 2:
+        start += max(sentence.rfind(" ", inside - 80, inside - 40) + 1, inside - 80)
+    return clip(("…" if start else "") + text[start:], SNIPPET_CHARS)

@@ -1,0 +1,247 @@
+#!/usr/bin/env python3
+"""Fit reflect/recall/weights.json to the model-labelled kilns in bench/data/recall-dev.
+
+    python bench/fit_recall.py            print cross-validated figures
+    python bench/fit_recall.py --write    and write the weights
+
+Each kiln is scored by weights that were fitted on the other kilns alone. The bars are chosen on those scores.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from reflect.index.corpus import Corpus, Filter
+from reflect.index.local import open_index
+from reflect.kiln.create import init_kiln
+from reflect.recall import related, relevance, signals
+
+DATA = Path(__file__).resolve().parent / "data" / "recall-dev"
+EVERYTHING = Filter()
+SMALL_TALK = ("chatter", "off_topic")
+BARS = np.arange(-4, 5, 0.05)
+# Each model's signals, with a typical spread for each, so that one penalty suits them all.
+RECALL = {"meaning": 0.1, "gist": 0.1, "task": 0.15, "words": 0.3, "exact": 1, "parts": 1}
+RECALL_BY_KEYWORDS = {"words": 0.3, "exact": 1, "parts": 1}
+RELATED = {"meaning": 0.1, "gist": 0.1, "remainder": 0.1, "covered": 0.15, "contrast": 2}
+RELATED_BY_KEYWORDS = {"covered": 0.15}
+
+
+@dataclass
+class Sample:
+    name: str
+    corpus: Corpus
+    notes: list[dict]
+    prompts: list[dict]
+    pairs: list[dict]
+
+
+class WithoutEmbedder:
+    def __init__(self, corpus):
+        self._corpus = corpus
+
+    def __getattr__(self, name):
+        return getattr(self._corpus, name)
+
+    def embed(self, texts):
+        return None
+
+
+def load(folder, scratch, stack):
+    notes, prompts, pairs = (
+        [json.loads(line) for line in (folder / f"{name}.jsonl").read_text().splitlines()]
+        for name in ("notes", "prompts", "pairs")
+    )
+    kiln = init_kiln(scratch / folder.name).kiln
+    for note in notes:
+        (kiln.root / f"{note['id']}.md").write_text(
+            f"---\ntitle: {json.dumps(note['title'])}\n---\n{note['body']}\n"
+        )
+    return Sample(folder.name, stack.enter_context(open_index(kiln)), notes, prompts, pairs)
+
+
+def fit_directions(samples):
+    """The average prompt, the average note, and the way in which prompts that call for a note differ."""
+    embed = samples[0].corpus.embed
+    cases = list({case["prompt"]: case for sample in samples for case in sample.prompts}.values())
+    prompts = embed([case["prompt"] for case in cases]).astype(float)
+    notes = embed([f"{note['title']}\n{note['body']}" for sample in samples for note in sample.notes])
+    centred, wanted = prompts - prompts.mean(0), np.array([1 if case["relevant"] else -1 for case in cases])
+    directions = {
+        "prompt": prompts[[case["kind"] not in SMALL_TALK for case in cases]].mean(0),
+        "note": notes.mean(0),
+        "task": np.linalg.solve(centred.T @ centred + 12 * np.eye(centred.shape[1]), centred.T @ wanted),
+    }
+    return {name: " ".join(f"{number:.4f}" for number in vector) for name, vector in directions.items()}
+
+
+def fit_choice(choices, spreads):
+    """Softmax regression. A choice is (options, index of the right one); the index None means none of them."""
+    scale = np.array([*spreads.values(), 10])
+    tables = [
+        (np.array([[*(option[name] for name in spreads), 1] for option in options] + [0 * scale]), right)
+        for options, right in choices
+    ]
+    penalty = np.diag([*(2 * min(spread, 1) ** 2 * max(spread, 1) for spread in spreads.values()), 0])
+    weights = np.zeros(len(scale))
+    for _ in range(15):
+        slope, curve = penalty @ weights, penalty.copy()
+        for table, right in tables:
+            chances = np.exp(table @ weights - (table @ weights).max())
+            chances /= chances.sum()
+            mean = chances @ table
+            slope += mean - table[-1 if right is None else right]
+            curve += (table.T * chances) @ table - np.outer(mean, mean)
+        step = np.linalg.solve(curve, slope)
+        weights -= step / max(1, np.abs(step[:-1] * scale[:-1]).max())
+    return dict(zip([*spreads, "bias"], weights.tolist(), strict=True))
+
+
+def value(weights, found):
+    return weights["bias"] + sum(weights.get(name, 0) * number for name, number in found.items())
+
+
+def fit_recall(cases, spreads):
+    """Nobody labelled which part of a prompt calls for the note, so each round takes the likeliest."""
+    weights = {"bias": 0, "meaning": 15, "words": 3}
+    for _ in range(2):
+        choices = []
+        for case, weighed in cases:
+            paths = sorted(weighed)
+            right = [number for number, path in enumerate(paths) if Path(path).stem in case["relevant"]]
+            if paths and (right or not case["relevant"]):
+                options = [max(weighed[path], key=lambda way, w=weights: value(w, way)) for path in paths]
+                choices.append((options, right[0] if right else None))
+        weights = fit_choice(choices, spreads)
+    return weights
+
+
+def fit_related(cases, spreads):
+    choices = [
+        ([found], 0 if Path(path).stem == pair["note"] and pair["relation"] != "new" else None)
+        for pair, weighed in cases
+        for rank, (path, found) in enumerate(weighed.items())
+        if Path(path).stem == pair["note"] or rank < 2
+    ]
+    return fit_choice(choices, spreads)
+
+
+def recall_odds(weights, weighed):
+    signals.fitted().update(recall=weights, recall_by_keywords=weights)
+    return {Path(path).stem: max(map(relevance.odds, ways)) for path, ways in weighed.items()}
+
+
+def related_odds(weights, weighed):
+    return {Path(path).stem: value(weights, found) for path, found in weighed.items()}
+
+
+def recall_figures(scored, bar):
+    right = defaultdict(list)
+    for case, odds in scored:
+        got = relevance.choose({name: number - bar for name, number in odds.items()})[:3]
+        outcome = bool(set(got) & set(case["relevant"])) if case["relevant"] else not got
+        right[case["kind"]].append(outcome)
+        right["hit" if case["relevant"] else "quiet"].append(outcome)
+    return {name: float(np.mean(outcomes)) for name, outcomes in sorted(right.items())}
+
+
+def related_figures(scored, bar):
+    right = defaultdict(list)
+    for pair, odds in scored:
+        linked = pair["note"] in sorted((name for name in odds if odds[name] >= bar), key=odds.get)[-2:]
+        is_new = pair["relation"] == "new"
+        right["apart" if is_new else "linked"].append(linked != is_new)
+    return {name: float(np.mean(outcomes)) for name, outcomes in right.items()}
+
+
+def cross_validate(name, cases, fit, spreads, odds, figures, merit):
+    """`cases` holds each kiln's weighed cases. Returns weights whose zero is the bar with the most merit."""
+    scored = []
+    for held_out, own in cases.items():
+        weights = fit([case for kiln in cases if kiln != held_out for case in cases[kiln]], spreads)
+        scored += [(case, odds(weights, weighed)) for case, weighed in own]
+    bar = max(BARS, key=lambda bar: merit(figures(scored, bar)))
+    print(name, *(f"{figure}={number:.3f}" for figure, number in figures(scored, bar).items()))
+    weights = fit([case for own in cases.values() for case in own], spreads)
+    weights["bias"] -= bar
+    return {signal: round(float(weight), 2) for signal, weight in weights.items()}
+
+
+def weigh_prompts(samples, wrap):
+    cases = {}
+    for sample in samples:
+        # The directions are fitted too, so a kiln's signals must come from the other kilns' directions.
+        signals.fitted()["directions"] = fit_directions([other for other in samples if other is not sample])
+        corpus = wrap(sample.corpus)
+        cases[sample.name] = [
+            (case, relevance.weigh(corpus, case["prompt"], EVERYTHING)) for case in sample.prompts
+        ]
+    return cases
+
+
+def weigh_pairs(samples, wrap):
+    return {
+        sample.name: [
+            (pair, related.weigh(wrap(sample.corpus), f"\n{pair['said']}", EVERYTHING))
+            for pair in sample.pairs
+        ]
+        for sample in samples
+    }
+
+
+def fit_all(samples):
+    def balanced(got):
+        return min(got["hit"], got["quiet"])
+
+    def cautious(got):
+        return got["hit"] if got["quiet"] >= 0.95 else 0
+
+    def linking(got):
+        return got["apart"] if got["linked"] >= 0.92 else 0
+
+    def cautious_linking(got):
+        return got["linked"] if got["apart"] >= 0.7 else 0
+
+    def plain(corpus):
+        return corpus
+
+    recall = (weigh_prompts, fit_recall, recall_odds, recall_figures)
+    links = (weigh_pairs, fit_related, related_odds, related_figures)
+    models = {
+        "recall": (recall, plain, RECALL, balanced),
+        "recall_by_keywords": (recall, WithoutEmbedder, RECALL_BY_KEYWORDS, cautious),
+        "related": (links, plain, RELATED, linking),
+        "related_by_keywords": (links, WithoutEmbedder, RELATED_BY_KEYWORDS, cautious_linking),
+    }
+    return {
+        name: cross_validate(name, weigh(samples, wrap), fit, spreads, odds, figures, merit)
+        for name, ((weigh, fit, odds, figures), wrap, spreads, merit) in models.items()
+    } | {"directions": fit_directions(samples)}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--write", action="store_true", help="replace the shipped weights")
+    arguments = parser.parse_args()
+    os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        for name in [name for name in os.environ if name.startswith(("REFLECT_", "CRUCIBLE_", "XDG_"))]:
+            del os.environ[name]
+        os.environ["HOME"] = scratch
+        folders = sorted(folder for folder in DATA.iterdir() if folder.is_dir())
+        weights = fit_all([load(folder, Path(scratch), stack) for folder in folders])
+    if arguments.write:
+        signals.WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
