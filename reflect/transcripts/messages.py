@@ -61,7 +61,7 @@ def read_conversation(record: Record) -> Session:
 
 
 def role_of(message: Record) -> str:
-    return _ROLES.get(first_string(message, "role", "from", "speaker", "sender", "type").lower(), "")
+    return _ROLES.get(first_string(message, "role", "from", "speaker", "sender", "type").strip().lower(), "")
 
 
 def _turns(record: Record) -> list[Record]:

@@ -162,7 +162,7 @@ def _record(value: object) -> Record:
 
 
 def _nests_too_deep(value: object) -> bool:
-    # The collector lists a container's members in C, ten times faster than a walk in Python.
+    # The collector lists a container's members in C, which spares a walk in Python over every value.
     level = [value]
     for _ in range(limits.NESTING + 1):
         level = gc.get_referents(*level)

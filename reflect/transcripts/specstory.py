@@ -11,7 +11,9 @@ from reflect.transcripts.source import Source
 from reflect.transcripts.turns import split_turns, unfenced
 
 _SIGN = re.compile(r"^<!--.{0,100}SpecStory", re.M)
-_HEADER = re.compile(r"^[_*]\*\*(User|Agent|Assistant)\b([^*\n]{0,200})\*\*[_*][ \t]*$", re.M)
+_HEADER = re.compile(
+    r"^[_*]\*\*(User|Agent|Assistant)\b([^*\n]{0,200})\*\*[_*][ \t]*$(?:\n<!-- message-id: .*)?", re.M
+)
 _SESSION_ID = re.compile(r"^<!-- .{0,60} Session ([\w.-]+)", re.M)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:?\d\d)?)", re.A)
 _ELEMENT = re.compile(r"<(think|tool-use)\b([^<>]{0,300})>")

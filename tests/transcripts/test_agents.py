@@ -255,3 +255,8 @@ def test_labels_in_code_or_in_another_style_open_no_turn():
 
 def test_a_fence_that_is_never_closed_hides_no_turn():
     assert words(read("User: One\nAI: So:\n```py\nx\nUser: Two\nAI: So:\n```py\ny\n```\n")) == ["One", "Two"]
+
+
+def test_specstory_drops_message_ids_and_subagents():
+    text = "_**User**_\n<!-- message-id: 1 -->\n\nUse pnpm\n\n_**User - sidechain**_\n\nSearch the code\n"
+    assert words(read(text)) == ["Use pnpm"]
