@@ -168,9 +168,12 @@ def _require_hope(kiln: Kiln, deadline: float) -> None:
 
 
 def _comparison(kiln: Kiln) -> tuple[int, set[str], list[str]]:
+    def compared() -> tuple[int, set[str], list[str]]:
+        notes, stale, skipped = index.compare()
+        waiting = {path for path in index.waiting_notes() if os.path.exists(kiln.root / path)}
+        return notes, stale | waiting, skipped + index.problems()
+
     if os.path.exists(kiln.cache_folder / CATALOG_FILE):
         with suppress(StoreError, WriteError, BusyError), Index(kiln, wait=1) as index:
-            notes, stale, skipped = index.compare()
-            waiting = {path for path in index.waiting_notes() if os.path.exists(kiln.root / path)}
-            return notes, stale | waiting, skipped + index.problems()
+            return index.repairing(compared)
     return scan.compare(None, kiln.root)

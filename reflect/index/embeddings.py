@@ -40,8 +40,9 @@ class Embeddings:
         self._loading, self._embedding = threading.Lock(), threading.Lock()
 
     @property
-    def is_loaded(self) -> bool:
-        return self._embedder is not None
+    def answers_at_once(self) -> bool:
+        """It is loaded, and no server has our backlog in its queue."""
+        return self._embedder is not None and not (self.is_remote and self._embedding.locked())
 
     @property
     def has_unsaved(self) -> bool:

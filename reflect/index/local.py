@@ -48,7 +48,8 @@ class Index:
     def __exit__(self, *_: object) -> None:
         with self._held:
             with suppress(StoreError, WriteError, BusyError):
-                self.save_queries()
+                if any(db.is_current() for db in self._idle):  # a deleted cache stays deleted
+                    self.save_queries()
             while self._idle:
                 self._idle.pop().close()
 
@@ -132,10 +133,11 @@ class Index:
 
     @contextmanager
     def corpus(self, settings: Settings | None = None, *, patient: bool = True) -> Iterator[Corpus]:
-        """What is indexed now, shared as `settings` say. Unless `patient`, it never loads the embedder."""
+        """What is indexed now, shared as `settings` say. Unless `patient`, it waits for no embedder."""
         settings = settings or self.kiln.settings
         with self._database(settings) as db, db.reading():
-            yield Reader(db, settings, self.embeddings, self._mirror, self._memo_for(db), patient)
+            with_vectors = patient or self.embeddings.answers_at_once
+            yield Reader(db, settings, self.embeddings, self._mirror, self._memo_for(db), with_vectors)
 
     def save_queries(self) -> None:
         if self.embeddings.has_unsaved:

@@ -45,16 +45,14 @@ class Reader:
     _embeddings: Embeddings
     _mirror: Mirror | None
     _memo: Memo
-    _patient: bool  # may wait for the embedder to load
+    _with_vectors: bool
 
     @property
     def embedder_name(self) -> str:
         return self._embeddings.name
 
     def embed(self, texts: Sequence[str]) -> "Vectors | None":
-        if not self._patient and not self._embeddings.is_loaded:
-            return None
-        return self._embeddings.for_texts(self._db, texts)
+        return self._embeddings.for_texts(self._db, texts) if self._with_vectors else None
 
     def nearest(self, vector: "Vectors", where: Filter, limit: int) -> dict[str, float]:
         test, values = catalog.condition(where)
@@ -102,7 +100,7 @@ class Reader:
         statement = """SELECT p.text, v.vector FROM notes n JOIN passages p ON p.note = n.id
             LEFT JOIN passage_vectors v ON v.model = ? AND v.hash = p.hash WHERE n.path = ? ORDER BY p.id"""
         # Without an embedder nothing is compared with these vectors, and numpy need not be imported.
-        model = self._embeddings.model if self._patient or self._embeddings.is_loaded else ""
+        model = self._embeddings.model if self._with_vectors else ""
         return {
             path: [Passage(text, matrix(self._db, [vector])[0] if vector else None) for text, vector in rows]
             for path in paths

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from reflect import wire
 from reflect.errors import ReflectError, StoreError
 from reflect.index.corpus import Filter
 from reflect.index.database import DamagedIndexError
@@ -105,6 +106,8 @@ class Indexer(threading.Thread):
 
     def _pass(self) -> None:
         index = self._index
+        if not os.path.exists(index.kiln.cache_folder / wire.WATCH_LOCK):
+            raise _InterruptedError  # the cache is being deleted, which ends this watcher
         self._settings.refresh()
         overdue = time.monotonic() > self._scanned_at + _RESCAN_SECONDS
         self._scan(regardless=overdue or not self._events.are_reliable)

@@ -21,11 +21,10 @@ class Caller:
         self._connection = connection
 
     def request(self) -> dict[str, Any]:
-        with self._connection.makefile("rb") as lines:
-            request = json.loads(lines.readline(_REQUEST_BYTES))
-        if not isinstance(request, dict):
-            raise ValueError("a request is a JSON object")
-        return request
+        """Empty if the caller hung up, or sent something else than a JSON object."""
+        with suppress(OSError, ValueError, TypeError), self._connection.makefile("rb") as lines:
+            return dict(json.loads(lines.readline(_REQUEST_BYTES)))
+        return {}
 
     def send(self, message: dict[str, Any]) -> bool:
         """False if the caller has gone."""

@@ -42,7 +42,8 @@ class Service:
 
     def serve(self, caller: Caller) -> None:
         try:
-            self._answer(caller, caller.request())
+            if request := caller.request():
+                self._answer(caller, request)
         except _UnsuitedError as error:
             caller.send({"error": str(error)})
         except DamagedIndexError as error:
@@ -116,6 +117,8 @@ class Service:
         if not self.settings.kiln.trusted:
             raise _UnsuitedError("No hook uses a kiln until `reflect init` has been run on it.")
         starting, session = request["op"] == "start", request.get("session") or ""
+        if not starting and not isinstance(request.get("prompt"), str):
+            raise _UnsuitedError("The request holds no prompt.")
         deadline = request.get("deadline") or math.inf
         place = self.settings.place(request.get("cwd") or os.sep, afresh=starting)
         if starting and request.get("compacted") and session:

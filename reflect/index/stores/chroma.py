@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from reflect.index.embed import Vectors
-from reflect.index.stores.dotenv import no_dotenv
+from reflect.index.stores.importing import unconfigured
 
-with no_dotenv():
+with unconfigured("CHROMA_"):
     import chromadb
     from chromadb.config import Settings
     from chromadb.errors import NotFoundError

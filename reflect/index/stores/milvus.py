@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reflect.index.embed import Vectors
-from reflect.index.stores.dotenv import no_dotenv
+from reflect.index.stores.importing import unconfigured
 
-with no_dotenv():
+with unconfigured("MILVUS_"):
     from pymilvus import MilvusClient
 
 _TIMEOUT = 20

@@ -1,0 +1,70 @@
+"""How fast a first index is, as a share of the bare embedder's rate, and its peak memory at two sizes.
+
+    python bench/indexing.py --notes 2000
+
+The bare embedder gets the same passages, in a process of its own, before and after the index. Both sides
+are timed from the process's start to its end.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+
+from generated import REFLECT, scratch_kiln, write_notes
+
+from reflect.index.chunk import chunks
+from reflect.kiln.notes import read_note, walk_notes
+
+BARE = """
+import json, sys
+from reflect.index.embed import local_embedder
+for line in open(sys.argv[1]):
+    local_embedder().embed([json.loads(line)])
+"""
+
+
+def measured(*command):
+    """Seconds, CPU seconds and peak MiB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command[0]} failed")
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak
+
+
+def compare(notes):
+    with scratch_kiln() as kiln:
+        write_notes(kiln, notes)
+        passages = kiln.root.with_name("passages.jsonl")
+        with passages.open("w") as lines:
+            for path, _ in walk_notes(kiln.root):
+                lines.writelines(json.dumps(text) + "\n" for text in chunks(read_note(kiln.root, path)))
+        count = len(passages.read_text().splitlines())
+        before = measured(sys.executable, "-c", BARE, passages)
+        seconds, cpu, peak = measured(REFLECT, "index")
+        after = measured(sys.executable, "-c", BARE, passages)
+    bare_seconds, bare_cpu, bare_peak = ((one + other) / 2 for one, other in zip(before, after, strict=True))
+    print(
+        f"notes={notes} passages={count} bare_per_second={count / bare_seconds:.1f}",
+        f"index_per_second={count / seconds:.1f} rate={bare_seconds / seconds:.2f}",
+        f"cpu_rate={bare_cpu / cpu:.2f} bare_peak_mib={bare_peak:.0f} index_peak_mib={peak:.0f}",
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--notes", type=int, default=2000, help="the larger size; the smaller is a tenth")
+    notes = parser.parse_args().notes
+    compare(notes // 10)
+    compare(notes)
+
+
+if __name__ == "__main__":
+    main()

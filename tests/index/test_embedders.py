@@ -1,0 +1,154 @@
+import json
+import os
+
+import numpy as np
+import pytest
+
+from reflect.api import index
+from reflect.config import DEFAULT_EMBEDDER
+from reflect.errors import EmbedderError
+from reflect.index.embed import OnnxEmbedder, local_embedder
+from reflect.index.endpoint import EndpointEmbedder
+from reflect.index.model_files import find_model
+from reflect.kiln.kiln import open_kiln
+from tests.support.builders import write, write_note
+from tests.support.index_servers import EmbeddingServer, free_port
+from tests.support.indexing import found, write_three
+
+
+@pytest.fixture
+def server():
+    with EmbeddingServer() as running:
+        yield running
+
+
+@pytest.fixture
+def remote(kiln, server):
+    return open_kiln(kiln.root, embedder="bag", embedder_url=server.url)
+
+
+@pytest.fixture
+def model_folder(tmp_path):
+    model, folder = find_model(DEFAULT_EMBEDDER), tmp_path / "model"
+    folder.mkdir()
+    (folder / "model.onnx").symlink_to(os.path.realpath(model.weights))
+    (folder / "tokenizer.json").symlink_to(os.path.realpath(model.tokenizer))
+    return folder
+
+
+def test_a_vector_does_not_depend_on_its_company():
+    alone, together = local_embedder().embed(["a cat"]), local_embedder().embed(["a cat", "dogs " * 900, ""])
+    assert np.array_equal(alone[0], together[0])
+    assert np.linalg.norm(together, axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_folder_is_a_model_and_changing_its_pooling_embeds_again(kiln, model_folder):
+    write_three(kiln)
+    kiln = open_kiln(kiln.root, embedder=str(model_folder))
+    mean = index.embed(kiln, ["a cat"])
+    assert np.array_equal(mean, local_embedder().embed(["a cat"]))
+    assert index.sync(kiln).embedded == 3
+    write(model_folder / "1_Pooling/config.json", json.dumps({"pooling_mode_cls_token": True}))
+    assert index.sync(kiln).embedded == 3
+    assert not np.allclose(index.embed(kiln, ["a cat"]), mean)
+
+
+@pytest.mark.parametrize("file", ["model.onnx", "tokenizer.json"])
+def test_a_missing_or_broken_model_file_is_explained(model_folder, file):
+    (model_folder / file).unlink()
+    with pytest.raises(EmbedderError, match="Cannot find"):
+        OnnxEmbedder(str(model_folder))
+    write(model_folder / file, "rubbish")
+    with pytest.raises(EmbedderError, match="Cannot run"):
+        OnnxEmbedder(str(model_folder))
+
+
+@pytest.mark.parametrize("cut", ["offline mode", "no connection"])
+def test_without_the_model_keywords_answer_and_say_why(kiln, cli, tmp_path, cut):
+    """chroma-core/chroma#2910"""
+    write_three(kiln)
+    offline = {"HF_HOME": str(tmp_path / "empty"), "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
+    offline["HF_HUB_OFFLINE"] = "1" if cut == "offline mode" else "0"
+    done = cli("search", "bowline", "--json", env=offline)
+    assert [row["path"] for row in json.loads(done.stdout)] == ["boats.md"]
+    assert "Cannot download the embedding model" in done.stderr
+    assert "Retrying" not in done.stderr
+    assert "keywords only" in cli("index", env=offline).stderr
+    assert index.sync(kiln).embedded == 3
+
+
+def test_the_runtime_keeps_no_telemetry(kiln, cli, home, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    write_three(kiln)
+    cli("index")
+    assert [path.name for path in (home / ".cache").iterdir()] == ["reflect"]
+
+
+def test_an_endpoint_gets_its_key_and_no_secret_or_unshared_note(kiln, server, monkeypatch):
+    """supermemoryai/claude-supermemory#122"""
+    monkeypatch.setenv("EMBEDDING_KEY", "open-sesame")
+    settings = {"embedder_url": server.url, "embedder_key_env": "EMBEDDING_KEY", "ignore": ["food"]}
+    kiln, secret = open_kiln(kiln.root, **settings), "ghp_" + "a1B2c3D4e" * 4
+    write_three(kiln)
+    write_note(kiln, "diary.md", "Diary", "I dreamt of a zeppelin.", private=True)
+    write_note(kiln, "token.md", "Deploying", f"The token is {secret}")
+    assert index.sync(kiln).embedded == 3
+    assert not any(word in " ".join(server.texts) for word in ("zeppelin", "goose"))
+    assert found(kiln, f"zeppelin {secret}").count("diary.md") == 1
+    assert secret not in " ".join(server.texts)
+    assert set(server.keys) == {"Bearer open-sesame"}
+    assert index.index_status(kiln).unindexed == 0
+
+
+def test_a_repeated_query_is_not_embedded_again(remote, server):
+    write_three(remote)
+    assert found(remote, "goose fat") == found(remote, "goose fat")
+    assert server.texts.count("goose fat") == 1
+
+
+def test_a_long_queue_is_embedded_once(remote, server):
+    texts = [f"proposal {number}" for number in range(1000)]
+    first = index.embed(remote, texts)
+    write_three(remote)
+    index.sync(remote)
+    sent = len(server.texts)
+    assert np.array_equal(index.embed(remote, texts), first)
+    assert (len(server.texts), first.shape) == (sent, (1000, 64))
+
+
+def test_changing_the_embedder_and_back_is_safe(kiln, remote):
+    write_three(kiln)
+    assert [index.sync(each).embedded for each in (kiln, remote, kiln)] == [3, 3, 0]
+    assert found(remote, "goose fat")[0] == found(kiln, "cooking vegetables")[0] == "food/potatoes.md"
+
+
+def test_another_model_behind_the_same_name_is_noticed(remote, server):
+    write_three(remote)
+    found(remote, "goose fat")
+    server.width = 32
+    assert found(remote, "the jetty")[0] == "boats.md"
+    assert index.sync(remote).notices == []
+    with_vectors = index.search(remote, "goose fat")
+    assert (with_vectors.hits[0].path, index.embed(remote, ["goose fat"]).shape) == (
+        "food/potatoes.md",
+        (1, 32),
+    )
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        ((401, "bad key"), "401 bad key"),
+        ((200, "<html>"), "no embeddings"),
+        ((200, '{"data": []}'), "one vector"),
+    ],
+)
+def test_an_endpoints_failure_is_explained(server, failure, cause):
+    server.failures.append(failure)
+    with pytest.raises(EmbedderError, match=cause):
+        EndpointEmbedder("bag", server.url, None).embed(["a"])
+
+
+def test_a_busy_endpoint_is_asked_again(server):
+    server.failures.append((429, ""))
+    assert EndpointEmbedder("bag", server.url.removesuffix("/v1"), None).embed(["a", "b"]).shape == (2, 64)

@@ -1,0 +1,129 @@
+"""Starting, replacing and ending watchers."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from reflect import locations, wire
+from reflect.api import index, watcher
+from reflect.errors import BusyError
+from reflect.index import seal
+from reflect.kiln.kiln import open_kiln
+from reflect.serve.launch import start_background
+from tests.support.builders import write_user_config
+from tests.support.command import eventually
+from tests.support.indexing import found, store_folders, write_three
+from tests.support.watcher import ready, watching
+
+
+def watchers_of(kiln):
+    listing = subprocess.run(["ps", "-Awwo", "args"], capture_output=True, text=True, check=True).stdout
+    return [line for line in listing.splitlines() if line.endswith(f"--background --kiln {kiln.root}")]
+
+
+def test_fifty_hooks_start_one_watcher_and_leave_none(kiln, cli):
+    """thedotmack/claude-mem#3230"""
+    script = "import sys; from reflect.serve.launch import start_background; start_background(sys.argv[1])"
+    hooks = [subprocess.Popen([sys.executable, "-c", script, kiln.root]) for _ in range(50)]
+    try:
+        assert {hook.wait() for hook in hooks} == {0}
+        assert ready(kiln)["background"]
+        assert len(watchers_of(kiln)) == 1
+    finally:
+        assert cli.json("watch", "--stop") == {"stopped": True}
+    eventually(lambda: not watchers_of(kiln))
+    assert cli("watch", "--stop").stdout == "No watcher was running.\n"
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_watcher_that_is_still_starting_can_be_stopped(kiln):
+    start_background(str(kiln.root))
+    assert watcher.stop(kiln)
+    assert watcher.ping(kiln) is None
+
+
+def test_sigterm_ends_it_cleanly(kiln):
+    write_three(kiln)
+    with watching(kiln) as process:
+        index.sync(kiln)
+        process.terminate()
+        assert process.wait(60) == 0
+    assert not os.path.exists(locations.socket_file(str(kiln.root)))
+    assert seal.holds(*store_folders(kiln))
+
+
+def test_a_killed_watcher_leaves_nothing_in_the_way(kiln):
+    """MemPalace/mempalace#1581"""
+    write_three(kiln)
+    with watching(kiln) as process:
+        process.kill()
+    assert not index.index_status(kiln).watching
+    assert found(kiln, "cooking vegetables")[0] == "food/potatoes.md"
+    with watching(kiln):
+        assert index.index_status(kiln).watching
+
+
+def test_a_suspended_watcher_does_not_block_a_search(kiln):
+    write_three(kiln)
+    with watching(kiln) as process:
+        index.sync(kiln)
+        process.send_signal(signal.SIGSTOP)
+        assert found(kiln, "cooking vegetables")[0] == "food/potatoes.md"
+
+
+def test_a_background_watcher_ends_when_idle(kiln):
+    with watching(kiln, "--background", env={"REFLECT_WATCH_IDLE": "0.5"}) as process:
+        assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize("folder", ["root", "cache_folder"])
+def test_a_background_watcher_ends_when_its_folder_is_gone(kiln, folder):
+    with watching(kiln, "--background") as process:
+        shutil.rmtree(getattr(kiln, folder))
+        assert process.wait(60) == 0
+    assert not getattr(kiln, folder).exists()
+
+
+def test_a_foreground_watcher_replaces_a_background_one_but_not_another(kiln, cli):
+    with watching(kiln, "--background") as background, watching(kiln) as foreground:
+        assert background.wait(60) == 0
+        assert f"Process {foreground.pid} is already watching" in cli("watch", status=1).stderr
+        cli("watch", "--background")
+        assert ready(kiln)["pid"] == foreground.pid
+
+
+def test_a_new_version_replaces_a_background_watcher(kiln):
+    with watching(kiln, "--background") as process:
+        assert "error" in wire.ask(str(kiln.root), {"op": "prompt", "prompt": "hi", "version": "99"}, 30)
+        assert process.wait(60) == 0
+
+
+def test_other_index_settings_replace_a_background_watcher(kiln):
+    write_three(kiln)
+    with watching(kiln, "--background") as process:
+        assert index.sync(open_kiln(kiln.root, store="memory")).notes == 3
+        assert process.wait(60) == 0
+
+
+def test_a_foreground_watcher_follows_the_settings_on_disk_but_not_a_callers(kiln):
+    write_three(kiln)
+    with watching(kiln):
+        other = open_kiln(kiln.root, collection="other")
+        assert found(other, "cooking vegetables")[0] == "food/potatoes.md"
+        with pytest.raises(BusyError, match="watch --stop"):
+            index.sync(other)
+        write_user_config('collection = "other"')
+        assert index.sync(other).embedded == 0
+
+
+@pytest.mark.parametrize("cache", ["c", "long" * 30], ids=["short path", "long path"])
+def test_the_socket_is_private(kiln, tmp_path_factory, monkeypatch, cache):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("x") / cache))
+    with watching(kiln):
+        socket = Path(locations.socket_file(str(kiln.root)))
+        assert (socket.stat().st_mode & 0o777, socket.parent.stat().st_mode & 0o777) == (0o600, 0o700)
