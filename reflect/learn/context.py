@@ -9,7 +9,8 @@ from reflect.learn.trace import Context, Step
 from reflect.text import clip
 
 _TASK_TYPES = {
-    "debugging": r"bugs?|debug\w*|fix\w*|\w*errors?|fail\w*|crash\w*|broken|traceback|exception|reproduc\w+|flaky",
+    "debugging": r"bugs?|debug\w*|fix\w*|\w*errors?|fail\w*|crash\w*|broken|traceback|exception"
+    r"|reproduc\w+|flaky",
     "optimization": r"optimi[sz]\w+|slow\w*|faster|speed|latency|performance|profil\w+",
     "refactoring": r"refactor\w*|renam\w+|clean ?up|simplif\w+|restructur\w+|deduplicat\w+",
     "testing": r"(?:write|add|adding|writing) (?:\w+ ){0,2}tests?|coverage|test cases?",
@@ -27,9 +28,9 @@ _DOMAINS = {
     "web": r"html|css|react|vue|browser|frontend|endpoints?|cors|django|flask|tsx|jsx",
     "data": r"pandas|dataframe|csv|dataset|numpy|pytorch|training|notebook|regression",
     "security": r"vulnerab\w+|xss|csrf|encrypt\w*|oauth|tls|certificates?|cve",
-    "math": r"equations?|integral|theorem|probability|primes?|algebra|derivative|multipl(?:y|ied)|divided?|sum",
-    "programming": r"python\d?|py|pytest|rust|cargo|java\w*|typescript|npm|functions?|code|compil\w+|git|tests?"
-    r"|modules?|import|class|script|\w+error|bug|variable|src",
+    "math": r"equations?|integral|theorem|probability|primes?|algebra|derivative|multipl(?:y|ied)|sum",
+    "programming": r"python\d?|py|pytest|rust|cargo|java\w*|typescript|npm|functions?|code|compil\w+|git"
+    r"|tests?|modules?|import|class|script|\w+error|bug|variable|src",
 }
 _GOAL_WEIGHT = 5
 _GOAL_CHARS = 200

@@ -18,7 +18,8 @@ _STRUCTURAL_CEILING = 0.9  # shape cannot show that reasoning is right
 _MOST_CHARS = 24_000
 _LEAST_STEP_CHARS = 120
 _SYSTEM = """\
-You judge a record of how a problem was solved. It is worth keeping if it would help someone with a similar problem.
+You judge a record of how a problem was solved.
+It is worth keeping if it would help someone with a similar problem.
 Score it from 0 to 1 on each:
 
 - efficiency: it gets there without loops or needless steps.

@@ -6,13 +6,15 @@ from reflect.learn.trace import FAILED, PERSON, Outcome, Step
 
 _VERDICT = re.compile(
     r"""\b(?:
-      (?P<failure>g[ai]ve\ up|giving\ up|(?:could|can)(?:n't|'t|\ ?not)\ (?:\w+\ )?(?:fix|solve|resolve|find|get|figure|finish
-        |complete|make|reproduce|determine)|(?:unable|failed|not\ able)\ to|still\ (?:fail|broken|crash|error|not\b|do(?:es)?n)\w*
-        |(?:did|does|do)(?:n't|\ not)\ (?:work|help|pass|fix|succeed)|(?:not|n't|never)\ (?:been\ |yet\ )?(?:fixed|solved|resolved|working)
-        |unresolved|unsolved|unsuccessful|no\ luck|ran\ out\ of|(?:task|attempt|fix|approach|I|we)\ (?:has\ )?failed
-        |^fail(?:ed|ure)\b)
-    | (?P<success>fixed|fixes|solved|resolved|succeeded|success(?:ful(?:ly)?)?|pass(?:es|ed|ing)?|works|worked
-        |now\ work\w*|is\ working|green)
+      (?P<failure>g[ai]ve\ up|giving\ up|(?:unable|failed|not\ able)\ to|no\ luck|ran\ out\ of
+        |(?:could|can)(?:n't|'t|\ ?not)\ (?:\w+\ )?
+            (?:fix|solve|resolve|find|get|figure|finish|complete|make|reproduce|determine)
+        |still\ (?:fail|broken|crash|error|not\b|do(?:es)?n)\w*|unresolved|unsolved|unsuccessful
+        |(?:did|does|do)(?:n't|\ not)\ (?:work|help|pass|fix|succeed)
+        |(?:not|(?:is|was|has)n't|never)\ (?:been\ |yet\ )?(?:fixed|solved|resolved|working|passing)
+        |(?:task|attempt|fix|approach|I|we)\ (?:has\ )?failed|^fail(?:ed|ure))
+    | (?P<success>fixed|fixes|solved|resolved|succeeded|success(?:ful(?:ly)?)?|pass(?:es|ed|ing)?
+        |works|worked|now\ work\w*|is\ working|green)
     )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -31,7 +33,7 @@ def claimed(text: str) -> Outcome:
 
 
 def shows_failure(observation: str) -> bool:
-    """A long output may mention errors in passing, as source code does, so there only the tool's flag counts."""
+    """Long output, such as source code, mentions errors in passing. There only the tool's flag counts."""
     if observation.startswith(PERSON):
         return False
     return observation.startswith(FAILED) or (len(observation) < 200 and bool(_ERROR.search(observation)))

@@ -1,0 +1,39 @@
+"""Finding the accepted critique learnings that bear on a task."""
+
+from reflect import projects
+from reflect.api import index
+from reflect.index import keywords
+from reflect.index.corpus import Filter
+from reflect.kiln.kiln import Kiln, current_folder
+from reflect.kiln.notes import Note
+from reflect.kiln.proposal import lesson_of
+from reflect.kiln.sharing import is_shared
+
+_CANDIDATES = 8
+_STATEMENT_CHARS = 600
+_LEAST_COSINE = 0.35
+_LEAST_SHARED_WORDS = 2  # when there is no embedder
+
+
+def relevant_learnings(kiln: Kiln, task: str) -> list[Note]:
+    """Best first, and only those that may reach a model. With none accepted, nothing is embedded."""
+    where = Filter(
+        shared_only=True, scoped=True, project=projects.project_of(current_folder()), kinds=("critique",)
+    )
+    notes = {note.path: note for note in index.select(kiln, where) if is_shared(note, kiln.settings)}
+    task = task[:_STATEMENT_CHARS]
+    if len(notes) > _CANDIDATES:
+        hits = index.search(kiln, task, limit=_CANDIDATES, where=where).hits
+        notes = {hit.path: notes[hit.path] for hit in hits if hit.path in notes}
+    statements = [f"{note.title}\n{lesson_of(note.body)}"[:_STATEMENT_CHARS] for note in notes.values()]
+    vectors = index.embed(kiln, [task, *statements]) if notes else None
+    if vectors is None:
+        scores = [len(_stems(task) & _stems(statement)) / _LEAST_SHARED_WORDS for statement in statements]
+    else:
+        scores = (vectors[1:] @ vectors[0] / _LEAST_COSINE).tolist()
+    ranked = sorted(zip(scores, notes, strict=True), reverse=True)
+    return [notes[path] for score, path in ranked if score >= 1]
+
+
+def _stems(content: str) -> set[str]:
+    return set(keywords.stems(keywords.words(content)).values())

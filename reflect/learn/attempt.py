@@ -1,0 +1,51 @@
+"""One run of an agent, and the check that judges it."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from reflect import markers, processes
+from reflect.errors import SettingError
+from reflect.processes import Finished
+from reflect.recall.outgoing import harmless
+from reflect.transcripts.tools import shorten
+
+
+@dataclass(frozen=True)
+class Attempt:
+    agent: Finished
+    check: Finished
+
+    @property
+    def passed(self) -> bool:
+        """The check alone decides: an agent may do the work and then hang, or exit 0 having done none."""
+        return self.check.status == 0 and not self.check.timed_out
+
+
+def require_command(agent: Sequence[str]) -> None:
+    if isinstance(agent, str) or not agent or not agent[0]:
+        raise SettingError("The agent's command must be a program and its arguments. Give them after `--`.")
+
+
+def attempt(
+    agent: Sequence[str], prompt: Sequence[str], check: str, *, folder: Path, timeout: float
+) -> Attempt:
+    """`prompt` is the parts of the agent's input. The marks keep hooks and sweeps away from this run."""
+    stdin = "\n\n".join([*filter(None, prompt), markers.OWN_RUN]) + "\n"
+    env = {markers.OWN_RUN_VARIABLE: "1", "PWD": str(folder)}
+    ran = processes.run(agent, stdin=stdin, timeout=timeout, cwd=folder, env=env)
+    if ran.status == -signal.SIGKILL and not ran.timed_out:  # as after Ctrl-C, so no more is started
+        return Attempt(ran, Finished(ran.status, "", "", timed_out=False))
+    checked = processes.run(["/bin/sh", "-c", check], timeout=timeout, cwd=folder, env={"PWD": str(folder)})
+    return Attempt(ran, checked)
+
+
+def ending(finished: Finished) -> str:
+    return "timed out" if finished.timed_out else f"exited with status {finished.status}"
+
+
+def printed(finished: Finished, length: int) -> str:
+    """Both ends of what a command printed, redacted. Neither stream crowds the other out."""
+    streams = [stream for stream in (finished.stdout, finished.stderr) if stream.strip()]
+    return harmless("\n".join(shorten(stream, length // len(streams)) for stream in streams))
