@@ -89,6 +89,10 @@ class Settings(BaseModel):
         """The provider in effect."""
         return self.provider or ("anthropic" if self.model else "builtin")
 
+    @property
+    def reviewer_name(self) -> str:
+        return self.model if self.model and self.reviewer != "builtin" else self.reviewer
+
 
 # A kiln may come from a stranger, so it chooses no command, endpoint, key, cap or outside folder.
 USER_ONLY = frozenset(

@@ -7,7 +7,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from reflect.kiln.create import init_kiln
+from reflect.kiln.kiln import open_kiln
 from tests.support.command import Command
+from tests.support.crontab import crontab  # noqa: F401
+from tests.support.model_server import ModelServer
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -48,3 +51,17 @@ def kiln(tmp_path):
 @pytest.fixture
 def cli():
     return Command()
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as started:
+        yield started
+
+
+@pytest.fixture
+def reviewed_by_model(kiln, server):
+    """The same kiln, with the scripted model as its reviewer."""
+    opened = open_kiln(kiln.root, **server.settings())
+    yield opened
+    opened.ledger.close()

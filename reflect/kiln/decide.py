@@ -64,6 +64,16 @@ def reject(
     return Decided(proposal.id, "forget" if forget else "reject", proposal.title)
 
 
+def drop_duplicate(kiln: Kiln, proposal: Proposal, *, batch: str) -> Decided:
+    """Delete another wording of a lesson that was accepted. The lesson itself does not count as rejected."""
+    with journal.exclusive(kiln):
+        _require_unchanged(kiln, proposal)
+        journal.commit(
+            kiln, Decision("duplicate", proposal.id, batch), [Change(proposal.path, proposal.data, None)]
+        )
+    return Decided(proposal.id, "duplicate", proposal.title)
+
+
 def undo(kiln: Kiln, prefix: str | None = None) -> list[Decided]:
     """Take back the decisions of the last command, or the one on the proposal or note named."""
     with journal.exclusive(kiln):
@@ -96,7 +106,7 @@ def _to_undo(kiln: Kiln, prefix: str | None) -> list[Decision]:
 
 def _unfold(kiln: Kiln, titles: set[str]) -> None:
     """Bring back what was folded away for being like a rejection that no longer stands."""
-    for proposal in queue.load_queue(kiln).proposals if titles else ():
+    for proposal in queue.load_queue(kiln, containing=b"like_rejected").proposals:
         if proposal.detail("like_rejected") in titles:
             queue.save(kiln, proposal, proposal.with_review(like_rejected=None))
 

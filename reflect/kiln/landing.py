@@ -73,7 +73,7 @@ def _new_path(kiln: Kiln, proposal: Proposal, to: str | None) -> str:
     path = targets.checked_target(kiln.root, target)
     if os.path.lexists(kiln.root / path):
         raise TargetError(
-            f"{path} already exists, and is never overwritten. Choose another path with --to, or use --add-to."
+            f"{path} already exists, and is never overwritten. Choose a path with --to, or use --add-to."
         )
     return path
 
@@ -131,7 +131,9 @@ def _update(kiln: Kiln, proposal: Proposal, target: str | None, *, force: bool) 
     conflict = conflict or "\n".join(merge.conflicts(prose))
     updated = note.with_prose(prose)
     if proposed.header and not base_hash:  # Crucible's updates hold the whole file
-        kept = {key: note.fields[key] for key in ("reflect_id", "private") if key in note.fields}
+        kept: dict[str, object] = {
+            key: note.fields[key] for key in ("reflect_id", "private") if key in note.fields
+        }
         updated = replace(proposed.with_fields(kept), encoding=note.encoding, mark=note.mark)
     return Landing([Change(path, before, updated.to_bytes())], stale, conflict)
 

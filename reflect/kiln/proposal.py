@@ -127,7 +127,7 @@ class Proposal:
     def related(self) -> list[Related]:
         return [Related(**entry) for entry in _entries(self.review.get("related"), Related)]
 
-    @property
+    @cached_property
     def group(self) -> str:
         """Shared by similar proposals."""
         return self.detail("group") or self.id
@@ -146,6 +146,8 @@ class Proposal:
             found.append(f"already stated in {stated_in}")
         if reverses := self.detail("may_reverse"):
             found.append(f"may reverse {reverses}")
+        if author := self.detail("proposed_by"):
+            found.append(f"written by an agent ({author}), with no words of yours as evidence")
         if self.folded:
             found.append(f"like the rejected “{self.detail('like_rejected')}”")
         return found
@@ -178,7 +180,8 @@ class Proposal:
         """Raise `InputError` if the file cannot be taken for a proposal."""
         if problem := self._problem():
             raise InputError(
-                f"{self.path} is broken: {problem}. Mend it with `reflect proposals edit {self.id}`, or reject it."
+                f"{self.path} is broken: {problem}. "
+                f"Mend it with `reflect proposals edit {self.id}`, or reject it."
             )
 
     def _problem(self) -> str | None:

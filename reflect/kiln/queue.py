@@ -43,11 +43,14 @@ def file_names(kiln: Kiln) -> dict[str, str]:
     return dict(sorted(by_id.items()))
 
 
-def load_queue(kiln: Kiln) -> Queue:
+def load_queue(kiln: Kiln, *, containing: bytes = b"") -> Queue:
+    """Every proposal, or to save parsing the rest, only those whose file holds `containing`."""
     proposals, broken = [], []
     for proposal_id, name in file_names(kiln).items():
         try:
             proposal = _read(kiln, proposal_id, name)
+            if containing not in proposal.data:
+                continue
             proposal.check()
         except InputError as error:
             broken.append(str(error))
@@ -79,6 +82,10 @@ def find(kiln: Kiln, prefix: str) -> Proposal:
         shown = ", ".join(matches[:5]) + (", …" if len(matches) > 5 else "")
         raise NotFoundError(f"`{prefix}` is ambiguous: it matches {shown}. Give more of the id.")
     return _read(kiln, matches[0], names[matches[0]])
+
+
+def reread(kiln: Kiln, proposal: Proposal) -> Proposal:
+    return _read(kiln, proposal.id, proposal.path.rpartition("/")[2])
 
 
 def save(kiln: Kiln, old: Proposal | None, new: Proposal) -> Proposal:

@@ -18,7 +18,7 @@ _NAME_BYTES = 255
 _RESERVED = re.compile(r"skill|agents|claude|gemini|con|prn|aux|nul|(com|lpt)\d")
 
 
-def slug(title: str, length: int = 60) -> str:
+def slug(title: str, length: int = 48) -> str:
     """A readable file name in any script."""
     normal = unicodedata.normalize("NFKC", title).lower().replace("'", "").replace("’", "")
     words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in normal)
@@ -75,8 +75,8 @@ def skill_path(kiln: Kiln, name: str) -> str:
     folder = Path(os.path.realpath(kiln.root / setting))
     if not os.path.isabs(setting) and not folder.is_relative_to(kiln.root):
         raise TargetError(
-            f"The skills folder {setting} leaves the kiln. To allow that, set `skills_dir` to its absolute path "
-            "in your own config."
+            f"The skills folder {setting} leaves the kiln. To allow that, set `skills_dir` to its "
+            "absolute path in your own config."
         )
     if os.path.islink(folder / name) or os.path.lexists(folder / name / SKILL_FILE):
         raise TargetError(f"A skill named {name} already exists in {folder}. Edit the proposal's `name`.")

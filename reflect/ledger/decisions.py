@@ -10,7 +10,7 @@ from typing import Literal
 
 from reflect.ledger.database import Ledger
 
-Action = Literal["accept", "reject", "forget"]
+Action = Literal["accept", "reject", "forget", "duplicate"]
 State = Literal["applying", "done", "undoing"]
 
 
@@ -100,7 +100,7 @@ def provenance(ledger: Ledger) -> dict[str, list[Decision]]:
 
 def totals(ledger: Ledger) -> Counter[str]:
     rows = ledger.execute("SELECT action, count(*) FROM decisions WHERE state = 'done' GROUP BY action")
-    return Counter({action: number for action, number in rows})
+    return Counter({row[0]: row[1] for row in rows})
 
 
 def erase_note(ledger: Ledger, key: str) -> None:
@@ -110,8 +110,8 @@ def erase_note(ledger: Ledger, key: str) -> None:
             "DELETE FROM changes WHERE decision IN (SELECT id FROM decisions WHERE note_key = ?)", key
         )
         ledger.execute(
-            "UPDATE decisions SET proposal = '', title = '', lesson = '', quotes = '[]', note = '', note_key = '' "
-            "WHERE note_key = ?",
+            "UPDATE decisions SET proposal = '', title = '', lesson = '', quotes = '[]', "
+            "note = '', note_key = '' WHERE note_key = ?",
             key,
         )
     ledger.execute("PRAGMA wal_checkpoint(TRUNCATE)")

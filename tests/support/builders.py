@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from reflect import locations
+from reflect.kiln import queue
 
 
 def write(path, content):
@@ -44,3 +45,21 @@ def make_repository(folder, remote=None):
     if remote:
         git(folder, "remote", "add", "origin", remote)
     return folder
+
+
+def write_proposal(kiln, name, title, body="The lesson.", **fields):
+    """A proposal as a person or Crucible would write it."""
+    fields = {"source": "reflection", "status": "proposed", **fields}
+    write_note(kiln, f".crucible/proposals/{name}.md", title, body, **fields)
+    return queue.find(kiln, name)
+
+
+def lesson(title, quote, text=None, **fields):
+    """One proposal in a model reviewer's reply."""
+    return {"title": title, "lesson": text or f"{title}.", "quotes": [quote], **fields}
+
+
+def snapshot(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }

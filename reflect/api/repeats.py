@@ -1,0 +1,55 @@
+"""Noticing that the person had to give a correction again, although a note already holds it."""
+
+import os
+import time
+
+from reflect.api.staging import related_notes
+from reflect.kiln.kiln import Kiln
+from reflect.kiln.notes import Note
+from reflect.kiln.proposal import lesson_of
+from reflect.kiln.submission import Submission
+from reflect.ledger import decisions, usage
+from reflect.recall.similar import is_repeat, may_reverse
+from reflect.transcripts.session import Session
+
+
+def note_repeated(kiln: Kiln, submission: Submission, session: Session) -> Note | None:
+    """Record a lesson against the note that it restates.
+
+    Returns that note only if the wording is the same too. Otherwise the person says whether the two are one.
+    """
+    if submission.kind != "create":
+        return None
+    quote = submission.evidence[0].quote
+    provenance = decisions.provenance(kiln.ledger)
+    notes = [note for note in related_notes(kiln, submission) if note.project in (None, submission.project)]
+    for note in notes:
+        wordings = [
+            lesson_of(note.body),
+            *(said for made in provenance.get(note.key, []) for said in made.quotes),
+        ]
+        if is_repeat(submission.lesson, wordings[0]) or (
+            any(is_repeat(quote, said) for said in wordings)
+            and not may_reverse(submission.lesson, wordings[0])
+        ):
+            record(kiln, note, session, quote)
+            return note
+    if notes and not may_reverse(submission.lesson, lesson_of(notes[0].body)):
+        record(kiln, notes[0], session, quote)
+    return None
+
+
+def record(kiln: Kiln, note: Note, session: Session, quote: str) -> None:
+    """A session counts only if it came after the note, which one from a backlog did not."""
+    accepted = decisions.provenance(kiln.ledger).get(note.key, [])
+    if not any(made.session == session.id for made in accepted[:1]) and (
+        not accepted or _last_written(session) >= accepted[0].at - 1
+    ):
+        usage.record_repeat(kiln.ledger, note.key, session.id, quote)
+
+
+def _last_written(session: Session) -> float:
+    try:
+        return os.path.getmtime(session.source)
+    except OSError:  # it came on stdin
+        return time.time()
