@@ -10,6 +10,7 @@ import typer
 from reflect import files, limits, text
 from reflect.cli import output
 from reflect.errors import InputError, LimitError
+from reflect.kiln import journal
 from reflect.kiln.kiln import Kiln, open_kiln
 
 KilnOption = Annotated[
@@ -30,6 +31,7 @@ def kiln_from(path: Path | None, **settings: object) -> Kiln:
     kiln = open_kiln(path, **settings)
     for notice in kiln.notices:
         output.warn(notice)
+    journal.recover(kiln)
     return kiln
 
 
@@ -41,6 +43,18 @@ def seconds_in(age: str | None) -> float | None:
     if not found:
         raise typer.BadParameter(f"{age!r} is not an age. Write it like 30m, 12h, 7d or 2w.")
     return float(found[1]) * _UNITS[found[2] or "d"]
+
+
+def project_from(name: str | None) -> str | None:
+    """A project's identity. `.` or another folder stands for the project that it belongs to."""
+    if name is None or not (name.startswith((".", "/", "~")) and Path(name).expanduser().is_dir()):
+        return name
+    from reflect.projects import project_of
+
+    project = project_of(Path(name).expanduser())
+    if project is None:
+        raise InputError(f"{name} is not in a git repository with a commit, so it is no project. Name one.")
+    return project
 
 
 def text_from(source: str) -> str:

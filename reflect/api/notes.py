@@ -1,0 +1,206 @@
+"""Accepted notes: where they came from, how they were used, and changing them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from reflect import files
+from reflect.api import index
+from reflect.errors import InputError, NotFoundError, SettingError
+from reflect.index.corpus import Filter
+from reflect.kiln import journal
+from reflect.kiln.document import Document
+from reflect.kiln.kiln import Kiln
+from reflect.kiln.lookup import find_note
+from reflect.kiln.notes import Note, parse_note
+from reflect.kiln.proposal import unlinked
+from reflect.kiln.sharing import is_shared
+from reflect.ledger import decisions, usage
+from reflect.ledger.decisions import Change, Decision
+from reflect.text import timestamp
+
+Order = Literal["path", "use", "confidence", "date"]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    session: str | None
+    agent: str | None
+    quotes: list[str]
+    date: str  # when it was accepted
+    proposal: str
+
+
+@dataclass(frozen=True)
+class NoteReport:
+    path: str
+    title: str
+    kind: str
+    tags: list[str]
+    project: str | None
+    confidence: float | None
+    pinned: bool
+    shared: bool
+    replaced_by: str | None
+    session: str | None  # the one that it first came from
+    accepted: str | None
+    recalled_count: int
+    applied_count: int
+    missed_count: int  # the person repeated it in a session that had not recalled it
+    ignored_count: int  # the person repeated it although the session had
+    provenance: list[Provenance]
+    body: str
+
+
+def list_notes(
+    kiln: Kiln, *, session: str | None = None, where: Filter | None = None, order: Order = "path"
+) -> list[NoteReport]:
+    reports = _reports(kiln, index.select(kiln, where or Filter()))
+    if session is not None:
+        wanted = unlinked(session)
+        reports = [
+            report
+            for report in reports
+            if any(origin.session and origin.session.startswith(wanted) for origin in report.provenance)
+        ]
+    if order == "use":
+        reports.sort(key=lambda report: (report.applied_count, report.recalled_count), reverse=True)
+    elif order == "confidence":
+        reports.sort(key=lambda report: report.confidence or 0, reverse=True)
+    elif order == "date":
+        reports.sort(key=lambda report: report.accepted or "", reverse=True)
+    return reports
+
+
+def show_note(kiln: Kiln, name: str) -> NoteReport:
+    """`name` is a note's path, file name, title or `reflect_id`, here and in the functions below."""
+    return _reports(kiln, [_tracked(kiln, name)])[0]
+
+
+def read_shared(kiln: Kiln, name: str) -> Note:
+    """A note for an agent. One that is not shared cannot be told from one that does not exist."""
+    try:
+        note = find_note(kiln.root, name)
+    except NotFoundError:
+        note = None
+    if note is None or note.replaced_by or not is_shared(note, kiln.settings):
+        raise NotFoundError(f"No shared note goes by `{name}`. Give a path that search returned.")
+    return note
+
+
+def mark_applied(kiln: Kiln, name: str, *, session: str = "") -> NoteReport:
+    note = _tracked(kiln, name)
+    usage.record(kiln.ledger, [note.key], "applied", session)
+    return _reports(kiln, [note])[0]
+
+
+def edit_note(
+    kiln: Kiln,
+    name: str,
+    *,
+    body: str | None = None,
+    title: str | None = None,
+    confidence: float | None = None,
+) -> NoteReport:
+    """Change only what is given, and embed the note again."""
+    if confidence is not None and not 0 <= confidence <= 1:
+        raise SettingError(f"A confidence of {confidence} is out of range. Give one from 0 to 1.")
+    if any(given is not None and not given.strip() for given in (body, title)):
+        raise InputError("A note's title and text cannot be empty. To remove the note, delete it.")
+    note, before = note_bytes(kiln, name)
+    fields = {
+        key: value for key, value in (("title", title), ("confidence", confidence)) if value is not None
+    }
+    document = Document.parse(before).with_fields(fields)
+    if body is not None:
+        document = document.with_prose(body.strip("\n"))
+    return rewrite_note(kiln, note, before, document.to_bytes())
+
+
+def pin_note(kiln: Kiln, name: str, *, pinned: bool = True) -> NoteReport:
+    return _set_field(kiln, name, "pinned", pinned or None)
+
+
+def restore_note(kiln: Kiln, name: str) -> NoteReport:
+    """Let a note that was replaced be recalled again."""
+    if not find_note(kiln.root, name).replaced_by:
+        raise InputError(
+            f"{name} was not replaced. To take back an update, use `reflect proposals undo PATH`."
+        )
+    return _set_field(kiln, name, "replaced_by", None)
+
+
+def delete_note(kiln: Kiln, name: str) -> str:
+    """Remove a note from the kiln, the index and the ledger, for good. Returns its path."""
+    note, before = note_bytes(kiln, name)
+    with journal.exclusive(kiln):
+        journal.apply(kiln, Change(note.path, before, None))
+    # A copy of the note carries the same id, and keeps the history.
+    if all(other.key != note.key for other in index.select(kiln)):
+        usage.forget(kiln.ledger, note.key)
+        decisions.erase_note(kiln.ledger, note.key)
+    index.purge(kiln)
+    return note.path
+
+
+def note_bytes(kiln: Kiln, name: str) -> tuple[Note, bytes]:
+    note = _tracked(kiln, name)
+    return note, files.read_bytes(kiln.root / note.path)
+
+
+def rewrite_note(kiln: Kiln, note: Note, before: bytes, after: bytes) -> NoteReport:
+    """Replace a note's bytes, unless they are no longer `before`."""
+    if not after.strip():
+        raise InputError(f"The edit left {note.path} empty, so it was not saved. To remove it, delete it.")
+    if after != before:
+        with journal.exclusive(kiln):
+            journal.apply(kiln, Change(note.path, before, after))
+        index.sync(kiln)
+    return _reports(kiln, [parse_note(note.path, after)])[0]
+
+
+def _set_field(kiln: Kiln, name: str, key: str, value: object) -> NoteReport:
+    note, before = note_bytes(kiln, name)
+    after = Document.parse(before).with_fields({key: value}).to_bytes()
+    with journal.exclusive(kiln):
+        journal.apply(kiln, Change(note.path, before, after))
+    return _reports(kiln, [parse_note(note.path, after)])[0]
+
+
+def _tracked(kiln: Kiln, name: str) -> Note:
+    note = find_note(kiln.root, name)
+    if note.reflect_id is None:
+        # Its history goes by its path, and it is the index that notices a rename.
+        index.select(kiln, Filter(pinned=True))
+    return note
+
+
+def _reports(kiln: Kiln, notes: list[Note]) -> list[NoteReport]:
+    counts, accepted = usage.counts(kiln.ledger), decisions.provenance(kiln.ledger)
+    return [_report(kiln, note, counts[note.key], accepted.get(note.key, [])) for note in notes]
+
+
+def _report(kiln: Kiln, note: Note, counts: Counter[str], accepted: list[Decision]) -> NoteReport:
+    provenance = [
+        Provenance(made.session or None, made.agent or None, made.quotes, timestamp(made.at), made.proposal)
+        for made in accepted
+    ]
+    return NoteReport(
+        path=note.path,
+        title=note.title,
+        kind=note.kind,
+        tags=note.tags,
+        project=note.project,
+        confidence=note.confidence,
+        pinned=note.pinned,
+        shared=is_shared(note, kiln.settings),
+        replaced_by=note.replaced_by,
+        session=provenance[0].session if provenance else None,
+        accepted=provenance[0].date if provenance else None,
+        recalled_count=counts["recalled"],
+        applied_count=counts["applied"],
+        missed_count=counts["missed"],
+        ignored_count=counts["ignored"],
+        provenance=provenance,
+        body=note.body,
+    )

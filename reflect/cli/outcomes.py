@@ -1,0 +1,60 @@
+"""Reporting reviews, for `run` and `sweep`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+from reflect.cli import output
+from reflect.kiln.kiln import Kiln
+from reflect.kiln.queue import load_queue
+from reflect.text import clip, counted
+
+if TYPE_CHECKING:
+    from reflect.api.review import Outcome
+
+
+def announce_reviewer(kiln: Kiln) -> None:
+    if kiln.settings.reviewer == "builtin":
+        output.note("no aux model configured: using the built-in reviewer, so nothing leaves this machine")
+
+
+def print_outcome(outcome: "Outcome") -> None:
+    """A line of progress for one session."""
+    if outcome.status == "failed":
+        output.note(f"failed    {outcome.source}: {outcome.reason}", "red")
+    else:
+        parts = [counted(len(outcome.proposals), "proposal")] if outcome.proposals else []
+        parts += [outcome.reason] if outcome.reason else []
+        parts += [f"dropped {number} ({reason})" for reason, number in outcome.dropped.items()]
+        line = f"{outcome.status:9} {outcome.id[:60]}: {'; '.join(parts)}"
+        output.note(line, "dim" if outcome.status == "skipped" else "")
+    for warning in outcome.warnings:
+        output.warn(f"          {warning}")
+
+
+def finish(kiln: Kiln, outcomes: Sequence["Outcome"], as_json: bool) -> None:
+    """Print the result, and exit 1 if any session failed."""
+    if as_json:
+        output.emit({"sessions": outcomes})
+    else:
+        _summarise(kiln, outcomes)
+    if any(outcome.status == "failed" for outcome in outcomes):
+        raise typer.Exit(1)
+
+
+def _summarise(kiln: Kiln, outcomes: Sequence["Outcome"]) -> None:
+    statuses = Counter(outcome.status for outcome in outcomes)
+    totals = ", ".join(f"{number} {status}" for status, number in statuses.items())
+    output.say(f"{counted(len(outcomes), 'session')}: {totals}." if outcomes else "No session to review.")
+    ids = {proposal_id for outcome in outcomes for proposal_id in outcome.proposals}
+    if not ids:
+        return
+    staged = [proposal for proposal in load_queue(kiln).proposals if proposal.id in ids]
+    for proposal in staged:
+        seen = f" (seen in {proposal.seen} sessions)" if proposal.seen > 1 else ""
+        folded = " (folded away: like one that you rejected)" if proposal.folded else ""
+        output.say(f"  {proposal.id[:6]}  {clip(proposal.title, 100)}{seen}{folded}")
+    if any(not proposal.folded for proposal in staged):
+        output.say("Decide with `reflect proposals review`.", "bold")

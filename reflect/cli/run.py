@@ -1,0 +1,100 @@
+"""`reflect run`."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reflect import limits, transcripts
+from reflect.api import index
+from reflect.api.review import Outcome, review_paths, review_session
+from reflect.cli import outcomes, output
+from reflect.cli.options import BaseUrlOption, JsonOption, KilnOption, ModelOption, ProviderOption, kiln_from
+from reflect.errors import BusyError, InputError, StoreError
+from reflect.kiln.kiln import Kiln, current_folder
+from reflect.text import counted
+from reflect.transcripts.discovery import latest_for
+
+
+def run(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PATH]...", help="Files, folders or -. With none, this project's latest session."
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be sent, with its tokens and cost.")
+    ] = False,
+    again: Annotated[bool, typer.Option("--again", help="Review turns that were reviewed before.")] = False,
+    model: ModelOption = None,
+    provider: ProviderOption = None,
+    base_url: BaseUrlOption = None,
+    min_turns: Annotated[int | None, typer.Option(help="Skip sessions with fewer human turns.")] = None,
+    max_proposals: Annotated[int | None, typer.Option(help="The most proposals from one session.")] = None,
+    timeout: Annotated[float | None, typer.Option(help="Seconds for one model call.")] = None,
+    kiln_path: KilnOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Review finished sessions and stage what is worth keeping."""
+    limits_given = {"min_turns": min_turns, "max_proposals": max_proposals, "timeout": timeout}
+    kiln = kiln_from(kiln_path, model=model, provider=provider, base_url=base_url, **limits_given)
+    sources = paths or [_latest_session()]
+    outcomes.announce_reviewer(kiln)
+    _catch_up(kiln)
+    done = []
+    for outcome in _review(kiln, sources, again=again, dry_run=dry_run):
+        outcomes.print_outcome(outcome)
+        done.append(outcome)
+    if dry_run and not as_json:
+        _print_requests(done)
+    outcomes.finish(kiln, done, as_json)
+
+
+def _latest_session() -> str:
+    found = latest_for(Path(current_folder()))
+    if found is None:
+        raise InputError("Found no agent's session for this folder. Name a transcript: `reflect run PATH`.")
+    output.note(f"This project's latest session is {found.path}")
+    return found.path
+
+
+def _catch_up(kiln: Kiln) -> None:
+    """Proposals are linked to related notes. In a large new kiln that takes a while, so show it."""
+    try:
+        status = index.index_status(kiln)
+        if kiln.settings.enabled and status.unindexed > 20 and not status.watching:
+            with output.progress("Indexing notes") as report:
+                index.sync(kiln, progress=report)
+    except (StoreError, BusyError) as error:
+        output.warn(f"Proposals will not be linked to related notes. {error}")
+
+
+def _review(kiln: Kiln, sources: Sequence[str], *, again: bool, dry_run: bool) -> Iterator[Outcome]:
+    for source in sources:
+        if source != "-":
+            yield from review_paths(kiln, [source], again=again, dry_run=dry_run)
+            continue
+        try:
+            for session in transcripts.read_bytes_as_sessions(
+                sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
+            ):
+                yield review_session(kiln, session, again=again, dry_run=dry_run)
+        except InputError as error:
+            yield Outcome("-", "-", "failed", str(error))
+
+
+def _print_requests(done: Sequence[Outcome]) -> None:
+    for outcome in done:
+        for number, request in enumerate(outcome.requests, 1):
+            output.say(f"===== {outcome.id}, request {number} of {len(outcome.requests)} =====", "bold")
+            output.say(f"{request.system}\n\n{request.user}\n")
+    requests = [request for outcome in done for request in outcome.requests]
+    costs = [request.cost for request in requests if request.cost is not None]
+    cost = f"about ${sum(costs):.4f}" if len(costs) == len(requests) else "cost unknown"
+    tokens = sum(request.tokens for request in requests)
+    output.say(
+        f"Nothing was sent. It would be {counted(len(requests), 'request')}: about {tokens:,} tokens, {cost}."
+    )

@@ -1,0 +1,75 @@
+"""The frame around a card: heading, scrolling, messages and questions."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from reflect.cli.screen.card import Row, row, wrapped
+from reflect.cli.screen.terminal import BACKSPACE, ENTER, ESCAPE, INTERRUPT, PASTE, Terminal
+from reflect.text import squeeze, visible
+
+Hint = tuple[str, str]  # a key and what it does
+_MESSAGE_LINES = 4
+
+
+class View:
+    def __init__(self, terminal: Terminal) -> None:
+        self.terminal = terminal
+        self.message = row()
+        self._heading = Text()
+        self._rows: Sequence[Row] = ()
+        self._hints: Sequence[Sequence[Hint]] = ()
+        self._lines: dict[int, list[Text]] = {}  # by width
+        self._top = 0
+
+    def show(self, position: str, origin: str, rows: Sequence[Row], hints: Sequence[Sequence[Hint]]) -> None:
+        self._heading = Text.assemble((f" {position} ", "reverse"), (f" {squeeze(visible(origin))}", "dim"))
+        self._rows, self._hints, self._lines, self._top = rows, hints, {}, 0
+
+    def scroll(self, lines: int) -> None:
+        self._top = max(self._top + lines, 0)
+
+    def draw(self, question: Text | None = None) -> None:
+        columns, height = self.terminal.size
+        console = self.terminal.console
+        if columns not in self._lines:
+            self._lines[columns] = wrapped([Row(self._heading), *self._rows], console, columns)
+        lines = self._lines[columns]
+        footer = [question] if question else wrapped([self.message], console, columns)[:_MESSAGE_LINES]
+        footer += map(_hint_line, self._hints)
+        room = max(height - len(footer) - 1, 1)
+        self._top = min(self._top, max(len(lines) - room, 0))
+        body = lines[self._top : self._top + room]
+        rule = _rule(columns, above=self._top, below=len(lines) - self._top - len(body))
+        self.terminal.draw([*body, *[Text()] * (room - len(body)), rule, *footer])
+
+    def ask(self, question: str, answer: str = "") -> str | None:
+        """A line of text, or None if the person backs out."""
+        while True:
+            shown = visible(answer)
+            while shown and cell_len(f"{question} {shown} ") > self.terminal.size[0]:
+                shown = shown[1:]
+            self.draw(Text.assemble((f"{question} ", "bold"), shown, (" ", "reverse")))
+            key = self.terminal.key()
+            if key == ENTER:
+                return answer.strip()
+            if key in (ESCAPE, INTERRUPT):
+                return None
+            if key == BACKSPACE:
+                answer = answer[:-1]
+            elif key == "ctrl-u":
+                answer = ""
+            elif key.startswith(PASTE):
+                answer += squeeze(key.removeprefix(PASTE))[:1000]
+            elif len(key) == 1 and key >= " ":
+                answer += key
+
+
+def _hint_line(hints: Sequence[Hint]) -> Text:
+    return Text("  ").join(Text.assemble((key, "bold cyan"), f" {action}") for key, action in hints)
+
+
+def _rule(columns: int, *, above: int, below: int) -> Text:
+    more = f" ↓ {below} more lines (j) " if below else f" ↑ {above} lines above (k) " if above else ""
+    return Text.assemble(("──", "dim"), (more, "yellow"), ("─" * (columns - 2 - len(more)), "dim"))
