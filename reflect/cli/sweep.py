@@ -130,9 +130,7 @@ def _attended(
 def _tell_what_is_left_out(scope: Scope, backlog: Backlog) -> None:
     if backlog.active:
         minutes = f"{scope.kiln.settings.idle_minutes:g}"
-        output.note(
-            f"{counted(backlog.active, 'transcript')} left alone: in use within {minutes} minutes."
-        )
+        output.note(f"{counted(backlog.active, 'transcript')} left alone: in use within {minutes} minutes.")
     for path, state in list(backlog.failed.items())[:_FAILURES_SHOWN]:
         fate = "will be retried" if state.retry_at else "given up"
         output.warn(f"{path}: failed {counted(state.failures, 'time')}, {fate}. {state.reason}")
@@ -150,6 +148,6 @@ def _tell_cost(scope: Scope, expected: "Estimate") -> None:
     cost = "unknown (it is on your reviewer's own bill)" if expected.cost is None else f"${expected.cost:.2f}"
     output.note(
         f"Estimated cost: {cost}, for about {counted(expected.calls, 'model call')} and {expected.tokens:,} "
-        f"tokens. A day's sweeps stop at {counted(settings.daily_calls, 'call')} or ${settings.daily_spend:g}.",
+        f"tokens. The daily cap is {counted(settings.daily_calls, 'call')} or ${settings.daily_spend:g}.",
         "",
     )

@@ -15,8 +15,8 @@ _REASON_CHARS = 240
 
 def greeting(kiln: Kiln) -> str:
     """A line for each piece of news, or "" if there is none."""
-    pending = load_queue(kiln).pending
-    lines = [_waiting(kiln, pending), pause(kiln, len(pending)), failures(kiln)]
+    pending, failed = load_queue(kiln).pending, failures(kiln)
+    lines = [_waiting(kiln, pending), pause(kiln, len(pending)), failed and f"{failed} See `reflect doctor`."]
     return "\n".join(f"reflect: {visible(squeeze(line))}" for line in lines if line)
 
 
@@ -48,10 +48,7 @@ def failures(kiln: Kiln) -> str:
     ]
     if not failed:
         return ""
-    return (
-        f"{counted(len(failed), 'review')} failed. The latest: {clip(failed[0].reason, _REASON_CHARS)} "
-        "See `reflect doctor`, then `reflect sweep --retry-failed`."
-    )
+    return f"{counted(len(failed), 'review')} failed. The latest: {clip(failed[0].reason, _REASON_CHARS)}"
 
 
 def is_cap(reason: str) -> bool:

@@ -52,8 +52,7 @@ def install(
     changed = edit.before != edit.after
     if not dry_run:
         with files.locked(_lock_file(), what="your hooks"):
-            is_cron = target == "cron"
-            changed |= launcher.write(launcher.CRON, cron.variables()) if is_cron else launcher.write()
+            changed |= _write_launcher(target)
             _apply(place, edit := place.with_ours(root))
     verb = "Would install" if dry_run else "Installed"
     lines = [f"{verb} the {target} hook in {place.place}.", edit.remark]
@@ -85,6 +84,16 @@ def hooks() -> list[Hook]:
     places = {row.path for row in rows}
     in_project = (_hook(agent, project=True) for agent in AGENTS)
     return rows + [row for row in in_project if row.installed and row.path not in places]
+
+
+def repair(target: str) -> None:
+    """Point an installed hook at this installation. The file that holds the hook is not touched."""
+    if not launcher.repoint(launcher_of(target)):
+        _write_launcher(target)
+
+
+def _write_launcher(target: str) -> bool:
+    return launcher.write(launcher_of(target), cron.variables() if target == "cron" else {})
 
 
 def launcher_of(target: str) -> str:

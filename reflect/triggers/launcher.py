@@ -45,21 +45,19 @@ def path(name: str = HOOKS) -> Path:
     return Path(locations.data_folder(), name)
 
 
-def write(name: str = HOOKS, fixed: Mapping[str, str] | None = None) -> bool:
+def write(name: str, fixed: Mapping[str, str]) -> bool:
     """Returns whether it changed. `fixed` variables override those that the script is run with."""
     defaults = {variable: os.environ[variable] for variable in _FOLDERS if os.environ.get(variable)}
     lines = [f'[ -n "${key}" ] || export {key}={shlex.quote(value)}' for key, value in defaults.items()]
-    lines += [f"export {key}={shlex.quote(value)}" for key, value in sorted((fixed or {}).items())]
+    lines += [f"export {key}={shlex.quote(value)}" for key, value in sorted(fixed.items())]
     return _write(name, "\n".join(lines))
 
 
-def repair(name: str) -> None:
-    """Point it at this interpreter, and keep the variables that it was written with."""
-    kept = re.search(r"again\.\n(.*?)\npython=", _read(name), re.S)
-    if kept:
+def repoint(name: str) -> bool:
+    """Point it at this interpreter, and keep its variables. False if there is none to keep them from."""
+    if kept := re.search(r"again\.\n(.*?)\npython=", _read(name), re.S):
         _write(name, kept[1])
-    else:
-        write(name)
+    return kept is not None
 
 
 def is_working(name: str) -> bool:

@@ -1,0 +1,37 @@
+"""`reflect doctor`."""
+
+from typing import Annotated
+
+import typer
+
+from reflect.cli import output
+from reflect.cli.options import JsonOption, KilnOption
+from reflect.triggers.doctor import examine
+from reflect.triggers.doctor.check import Check
+
+_STYLES = {"ok": "", "fixed": "green", "warning": "yellow", "failed": "red"}
+
+
+def doctor(
+    fix: Annotated[bool, typer.Option("--fix", help="Apply the remedies that are safe.")] = False,
+    kiln_path: KilnOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check the settings, model, index and hooks, and say how to mend what is wrong."""
+    checks = []
+    for check in examine(kiln_path, fix=fix):
+        checks.append(check)
+        if not as_json:
+            _print(check)
+    is_well = all(check.status != "failed" for check in checks)
+    if as_json:
+        rows = [vars(check) | {"fix": check.fix is not None} for check in checks]
+        output.emit({"ok": is_well, "checks": rows})
+    if not is_well:
+        raise typer.Exit(1)
+
+
+def _print(check: Check) -> None:
+    output.say(f"{check.status:8} {check.name:11}  {check.detail}", _STYLES[check.status])
+    if check.remedy:
+        output.say(f"{'':22}{check.remedy}", "bold")
