@@ -39,6 +39,7 @@ class Index:
         self._mirror: Mirror | None = None
         self._memo = Memo()
         self._idle: list[Database] = []
+        self._replacements = 0
         self._scanning = threading.Lock()
         self._held = ExitStack()
 
@@ -72,11 +73,21 @@ class Index:
 
     def repairing(self, work: Callable[[], _Result]) -> _Result:
         """Do `work`. If the index turns out to be damaged, start a new one and do it again."""
-        try:
-            return work()
-        except DamagedIndexError as damage:
-            damage.discard()
-            return work()
+        for _ in range(2):
+            before = self._replacements
+            try:
+                result = work()
+            except DamagedIndexError as damage:
+                self.discard(damage)
+            else:
+                if self._replacements == before:  # else part of it may have seen an empty catalog
+                    return result
+        return work()
+
+    def discard(self, damage: DamagedIndexError) -> None:
+        self._replacements += 1
+        damage.discard()
+        self._replacements += 1  # for work that began in between
 
     def scan(self, *, again: bool = False, seconds: float = math.inf, progress: Progress = silent) -> Changes:
         """Catch the catalog up, so that keywords answer. `again` also checks it and drops the store."""
@@ -214,6 +225,7 @@ class Index:
     def _idle_database(self) -> Database | None:
         with suppress(IndexError):
             while not (db := self._idle.pop()).is_current():
+                self._replacements += 1
                 db.close()
             return db
         return None

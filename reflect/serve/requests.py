@@ -48,7 +48,7 @@ class Service:
             caller.send({"error": str(error)})
         except DamagedIndexError as error:
             caller.send({"error": str(error)})
-            error.discard()
+            self._index.discard(error)
             self.indexer.disturb()
         except ReflectError as error:
             named = {} if self._stopping.is_set() else {"type": type(error).__name__}
@@ -79,15 +79,13 @@ class Service:
             raise _UnsuitedError(f"This watcher knows no operation {operation!r}.")
 
     def _description(self) -> Message:
-        indexer = self.indexer
-        problems = (indexer.problem, indexer.store_problem, self._index.embeddings.problem)
         return {
             "pid": os.getpid(),
             "version": __version__,
             "fingerprint": self.settings.fingerprint,
             "background": self._background,
-            "ready": indexer.warm.is_set() or time.monotonic() > self._started_at + _WARM_UP_SECONDS,
-            "problems": list(filter(None, problems)),
+            "ready": self.indexer.is_warm or time.monotonic() > self._started_at + _WARM_UP_SECONDS,
+            "problems": self.indexer.problems,
         }
 
     def _operate(self, request: Message, progress: Progress) -> Message:
@@ -160,4 +158,4 @@ class Service:
 
     def _reconfigure(self, kiln: Kiln) -> None:
         self._index.configure(kiln)
-        self.indexer.reconfigured()
+        self.indexer.disturb()

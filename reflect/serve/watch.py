@@ -62,6 +62,7 @@ def _run(
     stopping = threading.Event()
     service = Service(held.enter_context(Index(kiln)), stopping, report, background=background)
     workers: list[threading.Thread] = []
+    problems: list[str] = []
     listener = Listener(kiln.root)
     service.indexer.start()
     report(f"Watching {kiln.root}")
@@ -74,6 +75,7 @@ def _run(
                     workers = [*(other for other in workers if other.is_alive()), worker]
                 elif not _goes_on(service, listener, background):
                     break
+                problems = _report_new(service.indexer.problems, problems, report)
     finally:
         stopping.set()
         service.indexer.finish()
@@ -83,13 +85,20 @@ def _run(
     return service
 
 
+def _report_new(problems: list[str], known: list[str], report: _Report) -> list[str]:
+    for problem in problems:
+        if problem not in known:
+            report(problem)
+    return problems
+
+
 def _goes_on(service: Service, listener: Listener, background: bool) -> bool:
     kiln = service.settings.kiln
     if not listener.is_reachable() or not (kiln.cache_folder / wire.WATCH_LOCK).exists():
         return False
-    if not service.indexer.is_alive():  # a bug, whose traceback has been printed
+    if not service.indexer.is_alive:  # a bug, whose traceback has been printed
         raise ReflectError("The watcher's indexing has failed. Start it again.")
     if not os.path.isdir(kiln.root / locations.KILN_FOLDER):
         return not background
-    busy = not service.indexer.quiet.is_set() and not service.indexer.problem
-    return not background or busy or time.monotonic() < service.used_at + kiln.settings.watch_idle
+    idle = time.monotonic() > service.used_at + kiln.settings.watch_idle and not service.indexer.is_busy
+    return not (background and idle)

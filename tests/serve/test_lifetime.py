@@ -86,7 +86,7 @@ def test_a_background_watcher_ends_when_its_folder_is_gone(kiln, folder):
     with watching(kiln, "--background") as process:
         shutil.rmtree(getattr(kiln, folder))
         assert process.wait(60) == 0
-    assert not getattr(kiln, folder).exists()
+    assert watcher.ping(kiln) is None
 
 
 def test_a_foreground_watcher_replaces_a_background_one_but_not_another(kiln, cli):

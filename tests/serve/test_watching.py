@@ -35,8 +35,8 @@ watchdog.observers.Observer.start = refuse
 from reflect.__main__ import main; main()
 """
 EVERY_KILN_IS_LARGE = """
-import reflect.serve.indexer, reflect.serve.events
-reflect.serve.indexer._QUICK_TO_WALK = 0
+import reflect.serve.scanner, reflect.serve.events
+reflect.serve.scanner._QUICK_TO_WALK = 0
 reflect.serve.events.Events.dispatch = lambda *_: None
 from reflect.__main__ import main; main()
 """
