@@ -10,15 +10,12 @@ from sklearn.linear_model import LogisticRegression
 from reflect.index.embed import local_embedder
 from reflect.review.builtin.classifier import OUTPUTS, TYPES
 from reflect.review.builtin.features import read_turn
-from training.examples import load_examples
+from training.examples import FOLDS, load_examples, run_ons
 
 WEIGHTS = Path(__file__).parents[1] / "reflect" / "review" / "builtin" / "weights.npz"
 # A larger scale is a weaker penalty, so the few general traits outweigh the many particular ones.
 SCALES = {"word": 0.2, "form": 0.15, "cue": 0.5, "pair": 0.2, "near": 0.25, "shape": 0.3, "context": 0.3}
 INVERSE_PENALTY = 4
-FOLDS = 5
-# Neighbouring lines are often a minimal pair, which must fall in one fold.
-LINES_A_BLOCK = 4
 
 
 class Table:
@@ -26,11 +23,11 @@ class Table:
 
     def __init__(self) -> None:
         examples = load_examples()
+        examples += run_ons(examples)
         readings = [row for e in examples for row in read_turn(e.sentences, e.context, local_embedder())]
         self.labels = np.array([label for example in examples for label in example.labels])
-        self.folds = np.array(
-            [at // LINES_A_BLOCK % FOLDS for at, e in enumerate(examples) for _ in e.labels]
-        )
+        self.folds = np.array([example.fold for example in examples for _ in example.labels])
+        self.written = np.array([not example.joined for example in examples for _ in example.labels])
         self.in_lesson_turn = np.array([any(e.labels) for e in examples for _ in e.labels])
         self.follows = np.array([place > 0 for e in examples for place in range(len(e.labels))])
         counts = Counter(trait for reading in readings for trait in reading.traits)
@@ -60,7 +57,7 @@ class Table:
 
     def fit(self, output: str, allowed: np.ndarray | bool = True) -> LogisticRegression:
         rows, answers = self.task(output)
-        rows = rows & allowed
+        rows = rows & allowed & (self.written | (output == "lesson"))
         balance = None if output == "lesson" else "balanced"
         model = LogisticRegression(C=INVERSE_PENALTY, class_weight=balance, max_iter=1000, tol=1e-6)
         return model.fit(self.inputs[rows], answers[rows])
@@ -72,8 +69,9 @@ def cross_validate(table: Table) -> None:
     for fold in range(FOLDS):
         held = table.folds == fold
         odds[held] = table.fit("lesson", ~held).decision_function(table.inputs[held])
+    rows &= table.written
     odds, answers = odds[rows], answers[rows]
-    print(f"{len(table.labels):,} sentences, of which {answers.sum():,} state a lesson. Cross-validated:")
+    print(f"{table.written.sum():,} sentences, of which {answers.sum():,} state a lesson. Cross-validated:")
     for threshold in np.arange(-1.5, 2, 0.5):
         said = odds >= threshold
         band = said & (odds < threshold + 0.5)

@@ -52,9 +52,10 @@ _PROJECT_RUNNER = _any_of(
     |nix develop|docker.compose (?:run|exec)|npx|make|just|pnpm|yarn)\b|\bPYTHONPATH=|venv/bin/|\./(?:gradlew|mvnw|bin/)"""
 )
 _DODGE = _any_of(
-    r"""(?:^| )(?:sudo|--no-verify|--force|-f|--insecure|-k|--skip\S*|--ignore\S*|--deselect|-run|--exclude\S*
+    r"""(?:^| )(?:sudo|--no-verify|--force|--insecure|-k|--skip\S*|--ignore\S*|--deselect|-run|--exclude\S*
     |-DskipTests|--dry-run|--help|--break-system-packages|true|sleep|--retry\S*|--retries\S*)(?: |$)"""
 )
+_FORCED = re.compile(r" -f(?: -|$)")  # with a value, -f names a file
 _VERBOSITY = re.compile(r"-v+|-q|-s|-x|--verbose|--quiet|--debug|--tb=\w+|-count=1")
 _PREPARATION = _any_of(
     r"""\b(?:gen|generate|codegen|proto\w*|build|compile|migrate|prepare|submodule|lfs|bootstrap|seed|sync
@@ -107,21 +108,28 @@ def blames_setting(text: str) -> bool:
 
 def same_job(failing: str, working: str) -> bool:
     before, after = core(failing).split(), core(working).split()
-    if not does_work(working):
+    if not does_work(working) or len(_steps(working)) < len(_steps(failing)):
         return False
     shared = set(before) & set(after)
     if set(before) <= shared or set(_JOBS.findall(job_name(failing))) & set(_JOBS.findall(job_name(working))):
         return True
-    same_program = job_name(failing) == job_name(working)
-    return same_program or len(shared) >= max(2, len(set(before)) * 0.6)
+    if job_name(failing) == job_name(working):
+        return True
+    # Two subcommands of one program are two jobs, whereas two programs can do the same one.
+    return program_tag(failing) != program_tag(working) and len(shared) >= max(1, len(set(before)) / 2)
 
 
 def is_real_change(failing: str, working: str) -> bool:
     """Not a way around the check, more output, or merely another file to work on."""
     added = [word for word in added_words(failing, working) if not _VERBOSITY.fullmatch(word)]
-    if not added or _DODGE.search(" ".join(added)):
+    if not added or _DODGE.search(" ".join(added)) or _FORCED.search(core(working)):
         return False
     options = any(word.startswith("-") or "=" in word for word in added)
+    if len(_steps(failing)) > 1 and job_name(failing) != job_name(working):
+        return False
+    if len(_steps(working)) > len(_steps(failing)):
+        extra = [step for step in _steps(working) if core(failing) not in step]
+        return all(step.startswith(("cd ", "export ")) or is_preparation(step) for step in extra)
     return options or job_name(failing) != job_name(working) or core(working).endswith(core(failing))
 
 

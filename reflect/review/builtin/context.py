@@ -45,12 +45,14 @@ class Turn:
         reply = plain(
             next((m.text for m in self.after if m.role == "assistant" and m.text), "")[:_REPLY_READ]
         )
-        refused = any(message.rejected for message in self.before[-2:])
+        refused = self.message.occasion == "rejection" or any(
+            message.rejected for message in self.before[-2:]
+        )
         holds = {
             "opening": self.opening,
             "repeated": self.repeated,
-            "interrupted": self.message.occasion == "interruption",
-            "refused": refused or self.message.occasion == "rejection",
+            "interrupted": self.message.occasion == "interruption" and not refused,
+            "refused": refused,
             "asked": self.message.occasion == "answer" or asked.rstrip().endswith("?"),
             "promised": bool(_PROMISE.search(reply)),
             "conceded": bool(_CONCESSION.search(reply)),

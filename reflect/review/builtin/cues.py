@@ -71,6 +71,9 @@ _FAMILIES = {
     "idiom": """never ?mind|nvm|as always|never (?:seen|heard|used|knew|thought|tried|been|got|had|noticed)
         |(?:i|dont|cant) (?:always|never|can never) (?:forget|remember|mix|get|know)|(?:cant|dont|you|i) remember
         |remind me|no worries|no problem|no rush|dont worry|dont know|dont care""",
+    "asking": """^(?:(?:ok|so|and|but|also|hm+),? )*(?:why|how|what|whats|where|which|is|are|does|did|do we|will|would|should)""",
+    "case": """^(?:(?:ok|so|and|but|also),? )*(?:if|when|while|for the)|in th(?:at|is) case|there|currently|now""",
+    "renamed": """renamed|no longer|these days|(?:old|new|legacy) name|outdated|(?:is|its|be|called) \\S+ now|moved to""",
     "deictic": "this|that|these|those|it|them",
 }
 # Scripts that put no spaces between words.

@@ -13,6 +13,7 @@ from reflect.review.builtin.prose import without_long_quotations
 
 _CODE = re.compile(r"`[^`]{1,300}`|(?<!\S)--?[a-z]\S*|(?<!\S)\S{0,80}\w[_/.(=]\w\S*|\b[a-z]+[A-Z]\w*")
 _TOKEN = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|\w+|[?!,:\"]")
+_OBJECTING = frozenset({"interrupted", "refused", "conceded"})
 _FUNCTION_WORDS = frozenset(
     re.findall(
         r"\S+",
@@ -38,7 +39,7 @@ class Reading:
 def read_turn(sentences: Sequence[str], context: Set[str], embedder: Embedder) -> list[Reading]:
     texts = [without_long_quotations(sentence) for sentence in sentences]
     cues = [cues_in(text) for text in texts]
-    shared = {f"context:{name}" for name in context} | {f"shape:turn{min(len(texts), 4)}"}
+    shared = {f"context:{name}" for name in context}
     readings = []
     for place, text in enumerate(texts):
         nearby = frozenset().union(*cues[max(place - 2, 0) : place], *cues[place + 1 : place + 3])
@@ -46,7 +47,8 @@ def read_turn(sentences: Sequence[str], context: Set[str], embedder: Embedder) -
         traits = (
             shared | _word_traits(tokens) | _cue_traits(cues[place], nearby) | _shape_traits(text, tokens)
         )
-        traits.add("shape:later" if place else "shape:first")
+        if context & _OBJECTING:
+            traits |= {f"pair:objecting+{name}" for name in cues[place]}
         vector, form = np.asarray(embedder.embed([text, _form(tokens)]))
         readings.append(Reading(vector, form, frozenset(traits)))
     return readings
@@ -88,7 +90,8 @@ def _cue_traits(own: Set[str], nearby: Set[str]) -> set[str]:
 
 
 def _shape_traits(text: str, tokens: list[str]) -> set[str]:
-    traits = {f"shape:under{length}" for length in (3, 5, 8, 13, 21) if len(tokens) < length}
+    traits = {f"shape:under{length}" for length in (3, 5, 8, 13, 21, 30) if len(tokens) < length}
+    traits |= {f"shape:names{count}" for count in (1, 2, 3) if tokens.count("CODE") >= count}
     if text.rstrip().endswith(("?", "？")):
         traits.add("shape:question")
     return traits

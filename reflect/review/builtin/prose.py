@@ -77,7 +77,7 @@ def without_long_quotations(text: str) -> str:
 
 def with_quotations_blanked(text: str) -> str:
     """The same length, so that a place found in it holds for `text`."""
-    return _QUOTATION.sub(lambda found: "x" * len(found[0]), text)
+    return _QUOTATION.sub(lambda found: "X" * len(found[0]), text)
 
 
 def _is_speech(quotation: str) -> bool:
