@@ -14,7 +14,7 @@ from reflect.kiln.proposal import Proposal
 from reflect.learn import extract
 from reflect.learn.evaluate import Evaluation, evaluate
 from reflect.learn.extract import Sources
-from reflect.learn.trace import Trace
+from reflect.learn.trace import FAILED, Trace
 from reflect.learn.trace_note import STEPS_SHOWN, trace_submission
 from reflect.learn.workspace import Workspace, open_judge
 from reflect.ledger import reviews
@@ -114,8 +114,13 @@ def _best_trace(session: Session) -> Trace | None:
     parts = [
         part for exchange in extract.exchanges(session) if (part := extract.from_session(exchange, Sources()))
     ]
-    # Among sound ones, more steps have more to teach than a quick look-up.
-    return max(parts, key=lambda part: evaluate(part, None, 0).quality + min(len(part.steps), 20) / 100)
+    return max(parts, key=_worth)
+
+
+def _worth(trace: Trace) -> float:
+    """Among sound traces, one with more steps, or with a setback, has more to teach than a quick look-up."""
+    setback = any(step.content.startswith(FAILED) for step in trace.steps)
+    return evaluate(trace, None, 0).quality + min(len(trace.steps), 20) / 100 + 0.1 * setback
 
 
 def _in_project(trace: Trace | None, session: Session) -> Trace | None:

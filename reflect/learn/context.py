@@ -32,7 +32,6 @@ _DOMAINS = {
     "programming": r"python\d?|py|pytest|rust|cargo|java\w*|typescript|npm|functions?|code|compil\w+|git"
     r"|tests?|modules?|import|class|script|\w+error|bug|variable|src",
 }
-_GOAL_WEIGHT = 5
 _GOAL_CHARS = 200
 _SAMPLE_CHARS = 20_000
 # Harnesses wrap the task in a template, and label the part that differs.
@@ -63,10 +62,11 @@ def _goal(task: str) -> str:
 
 
 def _likeliest(vocabularies: Mapping[str, str], goal: str, said: str) -> str:
-    def weight(name: str) -> int:
+    def weight(name: str) -> float:
         pattern = re.compile(rf"\b(?:{vocabularies[name]})\b", re.IGNORECASE)
         in_goal, in_steps = ({word.lower() for word in pattern.findall(text)} for text in (goal, said))
-        return _GOAL_WEIGHT * len(in_goal) + min(len(in_steps), _GOAL_WEIGHT - 1)
+        # However many words the steps have, one in the goal counts for more.
+        return len(in_goal) + len(in_steps) / (len(in_steps) + 1)
 
     best = max(vocabularies, key=weight)
     return best if weight(best) else "general"

@@ -24,14 +24,14 @@ _LESSER_LABELS: dict[str, StepType] = {
 }
 _GOALS = ("goal", "task", "question", "problem")
 _ARGUMENTS = "action input"
-_NAMES = "|".join(sorted([*_LABELS, *_LESSER_LABELS, *_GOALS, _ARGUMENTS], key=len, reverse=True))
+_NAMES = "|".join(map(re.escape, [_ARGUMENTS, *_LABELS, *_LESSER_LABELS, *_GOALS]))
 _LABEL = re.compile(
     rf"""
       ^\ {{0,3}}(?:[-*>]\ |\d{{1,3}}[.)]\ |\#{{1,6}}\ |step\ \d{{1,3}}[.:)]?\ (?:-\ )?)?[*_]{{0,2}}
         (?P<line>{_NAMES})(?:\ ?\d{{1,3}})?[*_]{{0,2}}\ ?[:：](?:\*\*|__|[*_](?=\s))?
     | ^(?:\#{{1,6}}\ |\*\*)(?P<heading>{_NAMES})(?:\ \d{{1,3}})?(?:\*\*)?\ *$
     | ^\ {{0,3}}\[(?P<bracket>{_NAMES})\](?!\():?
-    | (?<=[.!?]\ )(?=(?-i:[A-Z]))(?P<inline>{"|".join(_LABELS)}):
+    | (?<=[.!?]\ )(?=(?-i:[A-Z]))(?P<inline>{"|".join(map(re.escape, _LABELS))}):
     | (?:^\ {{0,3}}|(?<=>)\ ?)<(?P<tag>{_NAMES})>
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
@@ -45,7 +45,7 @@ class Marked:
 
 
 def read_markup(text: str) -> Marked | None:
-    text = inspect.cleandoc(text)
+    text = inspect.cleandoc(text.strip())
     labels = list(_LABEL.finditer(text))
     names = [label[label.lastgroup or 0].lower() for label in labels]
     if not _LABELS.keys() & names:
@@ -64,13 +64,15 @@ def read_markup(text: str) -> Marked | None:
     steps = [Step(kind, " ".join(contents)) for kind, contents in parts]
     if {step.type for step in steps} <= {"action"}:  # a to-do list, or YAML
         return None
-    return Marked(goal or text[: labels[0].start()].strip().strip("`").strip(), steps)
+    return Marked(goal or text[: labels[0].start()].strip(), steps)
 
 
 def _content(following: str, label: re.Match[str]) -> str:
     if label["tag"]:
         following = following.replace(f"</{label['tag']}>", "")
-    return inspect.cleandoc(following).strip()
+    content = inspect.cleandoc(following.strip())
+    # An odd fence at the end closes one that was opened around the whole trace.
+    return content.removesuffix("```").rstrip() if content.count("```") % 2 else content
 
 
 def as_markup(trace: Trace) -> str:

@@ -104,43 +104,39 @@ def advice(plans: Sequence[str], check: str, last: Try) -> list[str]:
         listed = "\n\n".join(f"{number}. {plan}" for number, plan in enumerate(plans, 1))
         parts.append(f"Earlier tries failed. Plans made after them, the latest last:\n\n{listed}")
     if last.plan is None:
-        told = (
-            f"On the last try the agent {last.agent}, and the check {code(redact(check), 300)} {last.check}."
-        )
+        command = code(redact(check), 300)
+        told = f"On the last try the agent {last.agent}, and the check {command} {last.check}."
         parts.append(f"{told} It printed:\n\n{fenced(last.check_output)}" if last.check_output else told)
     return parts
 
 
 def lesson_submission(task: str, check: str, tries: Sequence[Try], project: str | None) -> Submission:
-    """The last plan is the lesson only if the passing try came straight after it. It claims no more than happened."""
+    """The latest plan is the lesson. With none, it claims no more than what happened."""
     task, command = redact(task), code(redact(check), 200)
     failed, passed = tries[-2:]
-    failure = _telling_line(failed.check_output) or f"it {failed.check}"
-    lesson = failed.plan or (
-        f"On the task “{line(task, 200)}”, run {command} before finishing, and watch for this failure: "
-        f"{code(failure, 200)}."
-    )
+    plan = next((each.plan for each in reversed(tries) if each.plan), None)
+    failure = code(_telling_line(failed.check_output) or failed.check, 200)
     parts = [
-        lesson,
-        f"**Why:** On the task “{line(task, 400)}”, {command} failed {counted(len(tries) - 1, 'time')}, last with "
-        f"{code(failure, 200)}. It passed on try {passed.number}, when the agent was given "
-        f"{'this plan' if failed.plan else 'that output'}.",
+        plan or f"On a task like “{line(task, 200)}”, run {command} before finishing. Watch for {failure}.",
+        f"**Why:** On the task “{line(task, 400)}”, {command} failed {counted(len(tries) - 1, 'time')}, "
+        f"last with {failure}. It passed on try {passed.number}, when the agent was given "
+        f"{'this plan' if plan else 'that output'}.",
     ]
-    if passed.agent_output and not failed.plan:
+    if passed.agent_output and not plan:
         parts.append(f"On that try the agent reported:\n\n{fenced(passed.agent_output[-600:])}")
     return Submission(
         title=f"Retry: {line(task, 80)}",
         body="\n\n".join(parts),
         tags=["retry"],
-        confidence=0.5 if failed.plan else 0.3,  # one success may be luck; a trial can tell
+        confidence=0.5 if plan else 0.3,  # one success may be luck; a trial can tell
         project=project,
         evidence=[Evidence(_evidence(each)) for each in tries[-6:]],
     )
 
 
 def _evidence(each: Try) -> str:
-    said = _telling_line(each.check_output)
-    return f"Try {each.number}: the check {'passed' if each.passed else each.check}{f': {said}' if said else '.'}"
+    result = f"Try {each.number}: the check {'passed' if each.passed else each.check}."
+    return f"{result} {_telling_line(each.check_output)}".strip()
 
 
 def _telling_line(output: str) -> str:

@@ -15,32 +15,37 @@ _DID = (
 )
 # The first that matches decides.
 _CUES: dict[StepType, str] = {
-    "reflection": rf"""in (?:hindsight|retrospect)|looking back|on reflection|next time|lesson (?:is|here|learn)
-        |(?:I|we) should have|(?:I|we) (?:was|were) wrong|my mistake|{_WE} (?:learned|learnt|overlooked|forgot)
-        |^(?:oh no|oops|wait[,.!])""",
-    "conclusion": r"""therefore|^(?:thus|hence|consequently)|in (?:conclusion|summary)|to (?:sum up|conclude)
-        |(?:I|we) (?:can )?concluded?|the (?:final )?(?:answer|solution|fix|root cause) (?:is|was)|^as a result
-        |^so,? (?:the|it|this|that|there)|(?:that|this|which) (?:fixed|solved|resolved|explains)""",
+    "reflection": rf"""in (?:hindsight|retrospect)|looking back|on reflection|next time|my mistake
+        |lesson (?:is|here|learn\w+)|(?:I|we) should have|(?:I|we) (?:was|were) wrong
+        |{_WE} (?:learned|learnt|overlooked|forgot)|^(?:oh no|oops|wait[,.!])""",
+    "conclusion": r"""therefore|^(?:thus|hence|consequently|as a result)|in (?:conclusion|summary)
+        |to (?:sum up|conclude)|(?:I|we) (?:can )?concluded?|^so,? (?:the|it|this|that|there)
+        |the (?:final )?(?:answer|solution|fix|root cause) (?:is|was)
+        |(?:that|this|which) (?:fixed|solved|resolved|explains)""",
     "decision": rf"""{_WE} (?:decided?|chose|choose|opted|settled on|went with)
-        |{_WILL} (?:use|go with|switch|keep|choose|stick)
+        |{_WILL} (?:go with|switch|keep|choose|stick)|(?:I'll|I will|we'll|we will) use
         |the (?:best|better|simplest|safest|right) (?:option|approach|way|choice) (?:is|was|would be)""",
-    "observation": rf"""{_WE} (?:can |could )?(?:notice[d]?|found|saw|see|observed?|discovered|got)
+    "observation": rf"""{_WE} (?:can |could )?(?:noticed?|found|saw|see|observed?|discovered|got)
         |turn(?:s|ed) out|^(?:it|this|that|they) (?:show|print|return|report|reveal|fail|pass)(?:s|ed)?
+        |(?:that|this|which) gives
         |the (?:\w+ )?(?:output|logs?|results?|error|trace(?:back)?|tests?|profiler?|plan) (?:now |still )?
-        (?:show|print|return|report|reveal|fail|pass|say|said|indicate)(?:s|e?d)?|(?:that|this|which) gives""",
+        (?:show|print|return|report|reveal|fail|pass|say|said|indicate)(?:s|e?d)?""",
     "action": rf"{_WE} (?:{_DID})|{_OPENS}(?:I|we) (?:run|try|check|open|add|test|compute|multiply|divide)",
-    "thought": rf"""(?:I|we) (?:think|thought|suspect(?:ed)?|wonder(?:ed)?|guess(?:ed)?|assumed?|believed?|considered
-        |reali[sz]ed?|need(?:ed)? to|should|could|must)|{_WILL}|^(?:maybe|perhaps|hmm|suppose|what if)|hypothesis
-        |(?:might|could|must|may) be|probably|(?:this|that|which) (?:suggests|means|implies)|because|^since
-        |it (?:seems|looks like|appears)|^first,""",
+    "thought": rf"""(?:I|we) (?:think|thought|suspect(?:ed)?|wonder(?:ed)?|guess(?:ed)?|assumed?|believed?
+        |considered|reali[sz]ed?|need(?:ed)? to|should|could|must)|{_WILL}|hypothesis|probably|because
+        |^(?:maybe|perhaps|hmm|suppose|what if|since|first,)|(?:might|could|must|may) be
+        |(?:this|that|which) (?:suggests|means|implies)|it (?:seems|looks like|appears)""",
 }
 _PATTERNS = {
     kind: re.compile(r"\b(?:" + re.sub(r"\n +", "", cue) + r")(?!\w)", re.IGNORECASE)
     for kind, cue in _CUES.items()
 }
 _BREAK = re.compile(
-    r"(?<=[.!?])(?<!\b\d\.)(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^a-z\s])|(?<=\w\w[.!?] )(?=[a-z])|\n(?=\n|[-*] |\d+[.)] )"
-    r"|(?<=[,;] )(?=so (?:I|we|the)\b|(?:and )?therefore\b)|(?<=[ =]\d\. )(?=[A-Z])"
+    r"""(?<=[.!?])(?<!\b\d\.)(?<!e\.g\.)(?<!i\.e\.)\s++(?![a-z])  # not after a list's number
+    | (?<=[ =]\d\.\ )(?=[A-Z]) | (?<=\w\w[.!?]\ )(?=[a-z])
+    | \n(?=\n|[-*]\ |\d{1,3}[.)]\ )
+    | (?<=[,;]\ )(?=so\ (?:I|we|the)\b|(?:and\ )?therefore\b)""",
+    re.VERBOSE,
 )
 _LEAST_SHARE = 0.25  # of sentences with a cue; a manual or an essay has a few by chance
 

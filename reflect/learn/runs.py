@@ -39,7 +39,7 @@ def run_all(design: Design, jobs: int, progress: Callable[[int, int], None]) -> 
     keys: list[Key] = []
     for repeat in range(design.repeats):
         for number in range(len(design.tasks)):
-            # Twins start together, and a coin says which is first, so that no drift or warm cache favours an arm.
+            # A coin says which twin starts first, so that no drift or warm cache favours an arm.
             keys += [(number, repeat, given) for given in random.sample([True, False], 2)]
     with _scratch() as name:
         scratch = Path(os.path.realpath(name))

@@ -11,9 +11,9 @@ from reflect.errors import InputError
 
 
 def snapshot(folder: Path, target: Path, leave_out: Collection[Path]) -> None:
-    """Links within the folder point within the copy, and links that leave it become copies of their targets."""
+    """Links within the folder point within the copy. Those that leave it become copies of their targets."""
     source = Path(os.path.realpath(folder))
-    _Copier({source: target}, leave_out).copy_folder(source, target)
+    _Copier(source, target, leave_out).copy_folder(source, target)
 
 
 def fresh_copy(snapped: Path, target: Path) -> None:
@@ -22,8 +22,9 @@ def fresh_copy(snapped: Path, target: Path) -> None:
 
 
 class _Copier:
-    def __init__(self, copies: dict[Path, Path], leave_out: Collection[Path]) -> None:
-        self._copies = copies  # each real tree that is copied, and where to
+    def __init__(self, root: Path, target: Path, leave_out: Collection[Path]) -> None:
+        self._root = root
+        self._copies = {root: target}  # each real tree that is copied, and where to
         self._leave_out = leave_out
 
     def copy_folder(self, source: Path, target: Path) -> None:
@@ -40,7 +41,7 @@ class _Copier:
                 self._copy(entry, target / entry.name)
 
     def _copy(self, source: Path, target: Path) -> None:
-        if source in self._leave_out or source.name == locations.KILN_FOLDER or _is_git_pointer(source):
+        if source in self._leave_out or source.name == locations.KILN_FOLDER or self._is_outer_git(source):
             return
         if os.path.isdir(source):
             self.copy_folder(source, target)
@@ -58,14 +59,18 @@ class _Copier:
                 with files.writing(target):
                     target.symlink_to(os.path.relpath(copy / real.relative_to(original), target.parent))
                 return
-        if next(iter(self._copies)).is_relative_to(real):
+        if self._root.is_relative_to(real):
             raise InputError(
                 f"{link} links to {real}, which holds the task's folder itself. Remove that link."
             )
         self._copies[real] = target
         self._copy(real, target)
 
-
-def _is_git_pointer(path: Path) -> bool:
-    """A worktree's or submodule's `.git` file names a repository elsewhere, which a commit would change."""
-    return path.name == ".git" and os.path.isfile(path)
+    def _is_outer_git(self, path: Path) -> bool:
+        """A worktree's `.git` file names a repository elsewhere, which a commit in the copy would change."""
+        if path.name != ".git" or not os.path.isfile(path):
+            return False
+        named = os.fsdecode(files.read_bytes(path)).removeprefix("gitdir:").strip()
+        return os.path.isabs(named) or not Path(os.path.realpath(path.parent / named)).is_relative_to(
+            self._root
+        )

@@ -57,7 +57,7 @@ def examine(trace: Trace) -> Structure:
 
 
 def _repeats(steps: list[Step]) -> dict[Step, int]:
-    """Steps that recur with nothing gained. Running a command again after an edit is not that, unless it fails alike."""
+    """Steps that recur with nothing gained. After an edit, that is only a command that fails alike."""
     counts: Counter[tuple[str, str, str, int]] = Counter()
     first: dict[tuple[str, str, str, int], Step] = {}
     edits = 0
@@ -129,7 +129,7 @@ def _gaps(steps: list[Step]) -> Iterator[Issue]:
 
 
 def _clarity(steps: list[Step]) -> float:
-    """Whether the words come in readable lengths, and whether there are enough of them to explain the actions."""
+    """Whether the words come in readable lengths, and are enough to explain the actions."""
     said = [step.content for step in steps if step.type not in ("action", "observation")]
     actions = sum(step.type == "action" for step in steps)
     readable = sum(12 <= len(content.encode()) <= 2000 for content in said) / max(len(said), 1)

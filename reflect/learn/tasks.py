@@ -19,7 +19,7 @@ _KEYS = {
     "name": ("name", "id"),
 }
 _KNOWN = [key for keys in _KEYS.values() for key in keys]
-_EXPECTED = "Give a list in JSON, JSON Lines, YAML or TOML, each item with a `task`, a `check` and perhaps a `folder`."
+_EXPECTED = "Give a list in JSON, JSON Lines, YAML or TOML, each item with a `task` and a `check`."
 
 
 @dataclass(frozen=True)
