@@ -28,7 +28,7 @@ class Table:
         self.labels = np.array([label for example in examples for label in example.labels])
         self.folds = np.array([example.fold for example in examples for _ in example.labels])
         self.written = np.array([not example.joined for example in examples for _ in example.labels])
-        self.in_lesson_turn = np.array([any(e.labels) for e in examples for _ in e.labels])
+        self.has_neighbour = np.array([len(e.labels) > 1 for e in examples for _ in e.labels])
         self.follows = np.array([place > 0 for e in examples for place in range(len(e.labels))])
         counts = Counter(trait for reading in readings for trait in reading.traits)
         self.traits = sorted(trait for trait, count in counts.items() if count > 1)
@@ -50,9 +50,7 @@ class Table:
         if output == "reason":
             return (self.labels != "") & self.follows, self.labels == "reason"
         if output == "unrelated":
-            return (self.in_lesson_turn & ~states_lesson) | (
-                self.follows & (self.labels == "")
-            ), self.labels == ""
+            return self.has_neighbour, self.labels == ""
         return states_lesson, self.labels == output
 
     def fit(self, output: str, allowed: np.ndarray | bool = True) -> LogisticRegression:

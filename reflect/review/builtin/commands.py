@@ -41,11 +41,17 @@ _MISSING = _any_of(
 )
 _SLIP = _any_of(
     r"""no such file|can.t open file|file or directory not found|did you mean|syntax error|unexpected EOF
-    |no matches found|no tests? (?:ran|found|to run)|assert|expected .{1,80}(?:got|received)|undefined: """
+    |no matches found|no tests? (?:ran|found|to run)|assert|expected .{1,80}(?:got|received)|undefined: |^\S{1,200}:\d+:\d+: """
 )
 _BLAMES_SETTING = _any_of(
     r"""\b(?:this|your|my) (?:\w+ )?(?:machine|laptop|mac|computer|box|shell|sandbox|network|wifi|vpn|system|host)\b
-    |transient|\bflak[ey]|hiccup|\bblip\b|\btypo\b|mistyped|misspel|for now|this once|temporar|\bloaner\b"""
+    |transient|\bflak[ey]|hiccup|\bblip\b|\btypo\b|mistyped|misspel|temporar|\bloaner\b"""
+)
+_BLAMES_PROJECT = _any_of(
+    r"""\b(?:(?:this|the) (?:repo|repository|project|monorepo|workspace|codebase)|(?:tests|suites?|specs) (?:all )?share)\b"""
+)
+_NO_SUCH_JOB = _any_of(
+    r"missing script|unknown (?:command|task)|no rule to make|no such (?:command|task)|deprecated|\buse "
 )
 _PROJECT_RUNNER = _any_of(
     r"""\b(?:(?:uv|poetry|pipenv|pdm|hatch|conda|pixi|mise|npm|pnpm|yarn|bun|devbox) (?:run|exec)|bundle exec
@@ -90,33 +96,36 @@ def is_preparation(command: str) -> bool:
     return bool(_PREPARATION.search(command)) and not _REPAIRS_MACHINE.search(command)
 
 
-def is_lasting(failing: Message, remedy: str) -> bool:
+def is_lasting(failing: Message, remedy: str, diagnosis: str) -> bool:
     """Whether the failure would recur for anyone on the project, on any day."""
-    output = _ends(failing.text)
-    if _PASSING_TROUBLE.search(output) or _REPAIRS_MACHINE.search(
-        " ".join(added_words(failing.call, remedy))
-    ):
+    output, added = _ends(failing.text), added_words(failing.call, remedy)
+    if _REPAIRS_MACHINE.search(" ".join(added)):
         return False
+    if _PASSING_TROUBLE.search(output):
+        return bool(_BLAMES_PROJECT.search(diagnosis))
+    extends = set(core(failing.call).split()) <= set(core(remedy).split())
+    prepares = is_preparation(" ".join(added))
     if _MISSING.search(output):
-        return bool(_PROJECT_RUNNER.search(remedy)) or is_preparation(remedy) or " -m " in remedy
-    return not _SLIP.search(output) or core(failing.call) in remedy or is_preparation(remedy)
+        return bool(_PROJECT_RUNNER.search(remedy) or _BLAMES_PROJECT.search(diagnosis)) or prepares
+    return not _SLIP.search(output) or extends or prepares
 
 
 def blames_setting(text: str) -> bool:
     return bool(_BLAMES_SETTING.search(_ends(text)))
 
 
-def same_job(failing: str, working: str) -> bool:
-    before, after = core(failing).split(), core(working).split()
-    if not does_work(working) or len(_steps(working)) < len(_steps(failing)):
+def same_job(failing: Message, working: str) -> bool:
+    if not does_work(working) or len(_steps(working)) < len(_steps(failing.call)):
         return False
-    shared = set(before) & set(after)
-    if set(before) <= shared or set(_JOBS.findall(job_name(failing))) & set(_JOBS.findall(job_name(working))):
+    before, after = set(core(failing.call).split()), set(core(working).split())
+    tried, done = job_name(failing.call), job_name(working)
+    if before <= after or tried == done:
         return True
-    if job_name(failing) == job_name(working):
-        return True
-    # Two subcommands of one program are two jobs, whereas two programs can do the same one.
-    return program_tag(failing) != program_tag(working) and len(shared) >= max(1, len(set(before)) / 2)
+    # Two subcommands of one program are two jobs, unless the first does not exist.
+    if program_tag(failing.call) == program_tag(working) and not _NO_SUCH_JOB.search(_ends(failing.text)):
+        return False
+    same_kind = set(_JOBS.findall(tried)) & set(_JOBS.findall(done))
+    return bool(same_kind) or len(before & after) >= max(1, len(before) / 2)
 
 
 def is_real_change(failing: str, working: str) -> bool:

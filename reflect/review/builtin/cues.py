@@ -54,7 +54,7 @@ _FAMILIES = {
         |nos quedamos|décidé|on part sur|on reste|deciso|besloten|решили""",
     "once": """for now|this time|this once|just once|today|tonight|right now|at the moment|atm|temporar\\w+
         |for this (?:one|pr|commit|run|task|demo|test|draft|email|session|call)|this one|one.off|just (?:for|this|here)
-        |this (?:week|morning|afternoon)|tomorrow|for the demo|yet|later|throwaway|for a sec|for the moment
+        |this (?:week|morning|afternoon)|tomorrows?|for the demo|yet|later|throwaway|for a sec|for the moment
         |heute|diesmal|erstmal|vorerst|por ahora|esta vez|hoy|pour linstant|cette fois|aujourdhui|por enquanto
         |hoje|dessa vez|per ora|stavolta|oggi|vandaag|dzisiaj|сегодня|пока""",
     "unsure": """maybe|perhaps|might|not sure|i wonder|wondering|i guess|probably|dunno|idk|no idea|thinking about
@@ -74,6 +74,13 @@ _FAMILIES = {
     "asking": """^(?:(?:ok|so|and|but|also|hm+),? )*(?:why|how|what|whats|where|which|is|are|does|did|do we|will|would|should)""",
     "case": """^(?:(?:ok|so|and|but|also),? )*(?:if|when|while|for the)|in th(?:at|is) case|there|currently|now""",
     "renamed": """renamed|no longer|these days|(?:old|new|legacy) name|outdated|(?:is|its|be|called) \\S+ now|moved to""",
+    "retracts": """(?:scratch|scrap|strike|forget|ignore|disregard|drop|never ?mind) (?:that(?=[,.!:]|$| rule)|what i
+        |my (?:earlier|last|previous)|the (?:earlier|previous|old rule|\\w+ (?:rule|thing)))|second thoughts?
+        |changed? (?:of|my|our) (?:mind|plan|heart)s?|take (?:that|it) back|i was wrong|had (?:it|that) (?:wrong|backwards)
+        |i know i said|i said .{1,60} earlier|after all|overruled|revers(?:e|ing) (?:that|my)|no longer applies
+        |(?:go|going|switch) back to \\w+ (?:everywhere|for)|vergiss|doch (?:lieber|nicht)|olvida|mejor no|oublie|esquece|забудь""",
+    "dated": """(?:on|by|for|until|this|next|last) (?:mon|tues|wednes|thurs|fri|satur|sun)day|yesterdays?|last night
+        |(?:to(?:day|night|morrow))s|next week|for (?:these|those)|deadline""",
     "deictic": "this|that|these|those|it|them",
 }
 # Scripts that put no spaces between words.

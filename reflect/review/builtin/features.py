@@ -9,7 +9,7 @@ import numpy as np
 
 from reflect.index.embed import Embedder, Vectors
 from reflect.review.builtin.cues import cues_in, plain
-from reflect.review.builtin.prose import without_long_quotations
+from reflect.review.builtin.prose import is_question, without_long_quotations
 
 _CODE = re.compile(r"`[^`]{1,300}`|(?<!\S)--?[a-z]\S*|(?<!\S)\S{0,80}\w[_/.(=]\w\S*|\b[a-z]+[A-Z]\w*")
 _TOKEN = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|\w+|[?!,:\"]")
@@ -92,6 +92,6 @@ def _cue_traits(own: Set[str], nearby: Set[str]) -> set[str]:
 def _shape_traits(text: str, tokens: list[str]) -> set[str]:
     traits = {f"shape:under{length}" for length in (3, 5, 8, 13, 21, 30) if len(tokens) < length}
     traits |= {f"shape:names{count}" for count in (1, 2, 3) if tokens.count("CODE") >= count}
-    if text.rstrip().endswith(("?", "？")):
+    if is_question(text):
         traits.add("shape:question")
     return traits

@@ -11,6 +11,7 @@ from reflect.text import clip, squeeze
 from reflect.transcripts.session import Message
 
 _LOOK_AHEAD = 14  # messages
+_AFTERWORD = 2  # messages
 _LONGEST_COMMAND = 300
 _TITLE_LENGTH = 80
 _EDITING_TOOL = re.compile(r"edit|write|patch|replace|create", re.IGNORECASE)
@@ -33,23 +34,25 @@ class _Fix:
 
 def find_fixes(messages: Sequence[Message], start: int, already_said: Sequence[str]) -> list[Draft]:
     """One draft for each distinct change, unless the person stated it as a lesson themself."""
-    said = {word for text in already_said for word in re.findall(r"[\w./=-]*\w", text.lower())}
-    fixes: dict[tuple[str, ...], _Fix] = {}
-    settled = start
-    for first, last, fix in _fixes(messages):
-        named = [word for word in fix.added if word.lower() in said]
-        if last >= settled and first >= settled - (_LOOK_AHEAD if settled == start else 0) and not named:
-            fixes.setdefault(tuple(fix.added), fix)
-        settled = max(settled, last + 1)
+    said = set(re.findall(r"[\w./=-]*\w", " ".join(already_said)))
+    fixes: dict[str, _Fix] = {}
+    for worked_at, fix in _fixes(messages):
+        if worked_at >= start and not (fix.added and fix.added[0] in said):
+            fixes.setdefault(" ".join(fix.added), fix)
     return [_draft(fix) for fix in fixes.values()]
 
 
-def _fixes(messages: Sequence[Message]) -> Iterator[tuple[int, int, _Fix]]:
+def _fixes(messages: Sequence[Message]) -> Iterator[tuple[int, _Fix]]:
+    """Each with the place of its working command. Of several failed tries, the first stands for all."""
+    worked_at = -1
     for index, message in enumerate(messages):
-        if _is_command(message) and commands.has_failed(message) and commands.does_work(message.call):
-            fix = _fix_for(message, messages[index + 1 : index + 1 + _LOOK_AHEAD])
-            if fix and commands.is_lasting(message, fix.working.call) and not _called_passing(fix):
-                yield index, index + 1 + len(fix.between), fix
+        if index <= worked_at or not _is_command(message) or not commands.does_work(message.call):
+            continue
+        following = messages[index + 1 : index + 1 + _LOOK_AHEAD]
+        fix = _fix_for(message, following) if commands.has_failed(message) else None
+        if fix and _is_lasting(fix, following[: len(fix.between) + 1 + _AFTERWORD]):
+            worked_at = index + 1 + len(fix.between)
+            yield worked_at, fix
 
 
 def _fix_for(failing: Message, following: Sequence[Message]) -> _Fix | None:
@@ -63,7 +66,7 @@ def _fix_for(failing: Message, following: Sequence[Message]) -> _Fix | None:
             if len(steps) == 1 and commands.is_preparation(steps[0].call):
                 return _Fix(failing, steps[0], following[:place], prerequisite=True)
             return None
-        if commands.same_job(failing.call, message.call):
+        if commands.same_job(failing, message.call):
             real = commands.is_real_change(failing.call, message.call)
             return _Fix(failing, message, following[:place], prerequisite=False) if real else None
         if commands.changes_things(message.call):
@@ -76,9 +79,11 @@ def _is_command(message: Message) -> bool:
     return message.shell and brief and not message.rejected and "[redacted" not in message.call
 
 
-def _called_passing(fix: _Fix) -> bool:
-    """Whether either party put the failure down to this machine or this moment."""
-    return any(commands.blames_setting(m.text) for m in fix.between if m.role != "tool")
+def _is_lasting(fix: _Fix, around: Sequence[Message]) -> bool:
+    """Not if either party put the failure down to this machine or this moment."""
+    if any(commands.blames_setting(message.text) for message in around if message.role != "tool"):
+        return False
+    return commands.is_lasting(fix.failing, fix.working.call, _explanation(fix))
 
 
 def _draft(fix: _Fix) -> Draft:

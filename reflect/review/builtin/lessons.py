@@ -10,15 +10,18 @@ from reflect.review.builtin.classifier import Verdict, trained_classifier
 from reflect.review.builtin.context import Turn, turns_of
 from reflect.review.builtin.cues import cues_in, plain
 from reflect.review.builtin.features import Reading, read_turn
-from reflect.review.builtin.prose import Sentence, sentences_of, without_long_quotations
+from reflect.review.builtin.phrasing import trimmed
+from reflect.review.builtin.prose import Sentence, is_question, sentences_of, without_long_quotations
 from reflect.text import squeeze
 from reflect.transcripts.session import Message
 
-THRESHOLD = 0.0  # log-odds; `python -m training.evaluate` shows the alternatives
-_REPLACEMENT_BONUS = 1.5
+THRESHOLD = 0.3  # log-odds; `python -m training.evaluate` shows the alternatives
+_REPLACEMENT_BONUS = 2.0
+_QUESTION_PENALTY = 1.5  # even a rhetorical question makes a poor note
+_COMPANION_ODDS = -1.0  # enough for a sentence beside a lesson
 _MOST_SENTENCES = 4
-_SHORT_SESSION = 8  # sentences
-_MOST_CROWDING = 1.0
+_SHORT_SESSION = 25  # messages
+_MOST_CROWDING = 0.5
 _RECENT_LESSONS = 50
 # Cosines. A rule and its reversal are as close as a rule and its restatement, so the later one is kept.
 _SAME_RULE = 0.68
@@ -28,12 +31,9 @@ _NEW_POINT = re.compile(
     r"(?:(?:oh|ok|and|but),? )*(?:also|another|one more|second(?:ly)?|third(?:ly)?|separately|unrelated|btw|plus"
     r"|by the way|while (?:im|were|youre) at it|other thing|lastly|finally|außerdem|además|también|aussi)\b|oh,? and\b"
 )
-_RETRACTION = re.compile(
-    r"\b(?:(?:scratch|scrap|strike|forget|ignore|disregard|drop|never ?mind) (?:that|what i|my (?:earlier|last|previous)"
-    r"|the (?:earlier|previous|old|\w+ (?:rule|thing)))|changed? (?:of|my|our) (?:mind|plan|heart)s?|second thoughts?"
-    r"|take (?:that|it) back|i was wrong|had (?:it|that) (?:wrong|backwards)|i (?:know i )?said .{0,60}(?:but|earlier|before)"
-    r"|after all|overruled|revers(?:e|ing) (?:that|my)|no longer applies|(?:go|going|switch) back to|new rule|correction"
-    r"|vergiss|doch (?:lieber|nicht)|olvida|mejor no|oublie|finalement|esquece|забудь)\b"
+_BARE_RETRACTION = re.compile(r"\b(?:scratch|scrap|forget|ignore|disregard|mind|plans?|back|wrong|said)\b")
+_NO_PREFERENCE = re.compile(
+    r"\b(?:dont (?:care|mind)|whatever|whichever|up to you|doesnt matter|either way)\b"
 )
 _SECOND_THOUGHT = re.compile(r"\b(?:actually|instead|any ?more|from now on|turns out|wait)\b")
 
@@ -67,13 +67,13 @@ class Lesson:
 
 
 def find_lessons(messages: Sequence[Message], start: int, threshold: float = THRESHOLD) -> list[Lesson]:
-    turns = [(turn, _own_sentences(turn)) for turn in turns_of(messages) if turn.index >= start]
-    crowding = _crowding(sum(len(sentences) for _, sentences in turns))
+    crowding = _crowding(len(messages))
     lessons: list[Lesson] = []
-    for turn, sentences in turns:
-        statements = _judged(turn, sentences, crowding)
+    for turn in turns_of(messages):
+        statements = _judged(turn, _own_sentences(turn), crowding) if turn.index >= start else []
         withdrawn = _withdrawn(lessons, statements)
-        bar = threshold - (_REPLACEMENT_BONUS if withdrawn else 0)
+        replaced = withdrawn and not _NO_PREFERENCE.search(plain(turn.message.text))
+        bar = threshold - (_REPLACEMENT_BONUS if replaced else 0)
         found = list(_lessons_in(turn, statements, bar))
         for old in filter(None, [withdrawn, *(_superseded(lessons, new) for new in found)]):
             lessons = [lesson for lesson in lessons if lesson is not old]
@@ -90,9 +90,9 @@ def _own_sentences(turn: Turn) -> list[Sentence]:
     return [s for s in sentences if s.text.count(" ") < 6 or not any(s.text in text for text in shown)]
 
 
-def _crowding(sentences: int) -> float:
+def _crowding(messages: int) -> float:
     """A long session has many more sentences than a short one, and few more lessons."""
-    return min(0.5 * math.log(max(sentences / _SHORT_SESSION, 1)), _MOST_CROWDING)
+    return min(0.5 * math.log(max(messages / _SHORT_SESSION, 1)), _MOST_CROWDING)
 
 
 def _judged(turn: Turn, sentences: list[Sentence], crowding: float) -> list[Statement]:
@@ -101,7 +101,12 @@ def _judged(turn: Turn, sentences: list[Sentence], crowding: float) -> list[Stat
     readings = read_turn([sentence.text for sentence in sentences], turn.context, local_embedder())
     verdicts = trained_classifier().judge(readings)
     return [
-        Statement(sentence, reading, verdict, verdict.lesson - crowding)
+        Statement(
+            sentence,
+            reading,
+            verdict,
+            verdict.lesson - crowding - _QUESTION_PENALTY * is_question(sentence.text),
+        )
         for sentence, reading, verdict in zip(sentences, readings, verdicts, strict=True)
     ]
 
@@ -116,17 +121,24 @@ def _lessons_in(turn: Turn, statements: list[Statement], bar: float) -> Iterator
         kept = [best]
         for place in [*range(best + 1, len(point)), *range(best - 1, -1, -1)]:
             adjoins = place - 1 in kept or place + 1 in kept
-            belongs = point[place].odds >= bar or (adjoins and point[place].verdict.unrelated < 0)
-            if belongs and len(kept) < _MOST_SENTENCES and "[redacted" not in point[place].text:
+            belongs = point[place].odds >= bar or (adjoins and _completes(point[place]))
+            if belongs and len(kept) < _MOST_SENTENCES and _can_stand(point[place]):
                 kept.append(place)
         first = min(kept)
         yield Lesson(turn, [point[place] for place in sorted(kept)], point[first - 1].text if first else "")
 
 
+def _completes(statement: Statement) -> bool:
+    related = statement.verdict.unrelated < 0 or statement.verdict.lesson > _COMPANION_ODDS
+    return related and not is_question(statement.text)
+
+
 def _can_stand(statement: Statement) -> bool:
-    """A lesson is neither a handed-over secret, nor an introduction to pasted text, nor a quotation."""
+    """Not a handed-over secret, an introduction to pasted text, a quotation or a bare retraction."""
     own = without_long_quotations(statement.text)
-    long_enough = own.count(" ") >= 1 or not own.isascii()
+    if _BARE_RETRACTION.search(plain(own)) and "retracts" in cues_in(own) and "," not in own:
+        return False
+    long_enough = " " in trimmed(own) or not own.isascii()
     return long_enough and "[redacted" not in own and not own.endswith(":") and not own.startswith('"..."')
 
 
@@ -145,7 +157,7 @@ def _points(statements: list[Statement]) -> list[list[Statement]]:
 def _withdrawn(lessons: list[Lesson], statements: list[Statement]) -> Lesson | None:
     """The earlier lesson that this turn takes back. An exception for one occasion takes nothing back."""
     said = plain(" ".join(statement.text for statement in statements))
-    retracts = _RETRACTION.search(said)
+    retracts = any("retracts" in cues_in(statement.text) for statement in statements)
     if not lessons or not (retracts or _SECOND_THOUGHT.search(said)):
         return None
     states_rule = max(statement.odds for statement in statements) > THRESHOLD

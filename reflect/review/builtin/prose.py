@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby, islice, pairwise
+
+from reflect.review.builtin.cues import cues_in
 
 _LONGEST_LINE = 4000
 _LONGEST_SENTENCE = 600
 # Past this a turn holds a document, and the person's own words stand before or after it.
 _MOST_SENTENCES = 40
 _KEPT_AT_EACH_END = 8
+_SHORTEST_REPORT = 140
 
 _FENCE = re.compile(r'```|~~~|"""')
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>")
@@ -42,6 +46,16 @@ _QUOTED_OR_END = re.compile(
     re.IGNORECASE,
 )
 _QUOTATION = re.compile(_QUOTED)
+_PAUSE = re.compile(r"[,:;] | [-–—] ")
+_BEFORE_ASIDE = re.compile(r"(?<=\w)[,;] (?=(?:and |oh )?(?:also|btw|by the way)\b|oh and )")
+_QUESTION = re.compile(r"[?？]\W{0,3}$|(?:,| too) (?:right|yeah|correct)$")
+_PERSONAL = re.compile(r"\b(?:i|we|our|my|me|us|you|please|let'?s|don'?t)\b(?!\.e)", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"`|[a-z][A-Z][a-z]|[a-z]_[a-z]|\w\(\)|\(e\.g\.")
+_FINDING = re.compile(
+    r"\b(?:but|however|consider|caus(?:es?|ing)|as a result|this (?:means|will|can|could|may)|incorrectly|silently"
+    r"|leading to|making|whereas|inaccurate)\b",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -60,8 +74,40 @@ def sentences_of(turn: str) -> list[Sentence]:
             if len(text) <= _LONGEST_SENTENCE and _WORD.search(text):
                 found.append(Sentence(text, number, listed=bool(bullet) and place == 0))
     if len(found) > _MOST_SENTENCES:
-        return found[:_KEPT_AT_EACH_END] + found[-_KEPT_AT_EACH_END:]
-    return found
+        found = found[:_KEPT_AT_EACH_END] + found[-_KEPT_AT_EACH_END:]
+    paragraphs = [list(sentences) for _, sentences in groupby(found, key=lambda sentence: sentence.line)]
+    return [
+        part for group in paragraphs if not _is_report(group) for whole in group for part in _parts(whole)
+    ]
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.search(text))
+
+
+def _is_report(paragraph: list[Sentence]) -> bool:
+    """A review bot's finding: long, impersonal, about named code, and more polished than typing."""
+    text = " ".join(sentence.text for sentence in paragraph)
+    if len(text) < _SHORTEST_REPORT or not text.endswith(".") or _PERSONAL.search(text):
+        return False
+    return bool(_IDENTIFIER.search(text)) and bool(_FINDING.search(text))
+
+
+def _parts(sentence: Sentence) -> list[Sentence]:
+    """Cut a run-on sentence where it turns to another matter, or after "scratch that"."""
+    text = sentence.text
+    blanked = with_quotations_blanked(text)
+    cuts = {found.end() for found in _BEFORE_ASIDE.finditer(blanked)}
+    for comma in islice(_PAUSE.finditer(blanked), 2):
+        if "retracts" in cues_in(text[: comma.start()]):
+            cuts.add(comma.end())
+            break
+    bounds = pairwise([0, *sorted(cuts), len(text)])
+    return [
+        Sentence(text[a:b].rstrip(" ,;"), sentence.line, sentence.listed and not a)
+        for a, b in bounds
+        if a < b
+    ]
 
 
 def split_sentences(line: str) -> list[str]:
