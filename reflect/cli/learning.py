@@ -15,7 +15,9 @@ from reflect.learn.workspace import Workspace, no_kiln
 AgentArgument = Annotated[
     list[str],
     typer.Argument(
-        metavar="-- AGENT...", help="The agent's command. It gets its prompt on stdin.", show_default=False
+        metavar="AGENT",
+        help="The agent's command, after `--`. It gets its prompt on stdin.",
+        show_default=False,
     ),
 ]
 TaskOption = Annotated[

@@ -63,7 +63,7 @@ class Critique:
 
 
 class _Reply(BaseModel):
-    reason: str = Field(min_length=1)
+    reason: str
     score: float = Field(ge=0, le=1)
     accept: bool
 
@@ -72,7 +72,7 @@ def model_judge(critic: Gateway, task: str, rubric: str, learnings: Sequence[str
     def judge(output: str) -> Verdict:
         prompt = _prompt(learnings, task=task, output=output)
         reply = critic.ask_json(_JUDGE.format(rubric=rubric), prompt, _Reply, purpose="critique")
-        return Verdict(reply.score, reply.accept, unquoted(reply.reason).strip())
+        return Verdict(reply.score, reply.accept, unquoted(reply.reason).strip() or "It gave no reason.")
 
     return judge
 
@@ -119,6 +119,8 @@ def improve(
             notices.append(f"Revising stopped: {error}")
             break
         best = max(versions, key=lambda version: version.score)
+    if best.score >= threshold and not best.accept:
+        notices.append("The score passes, but the critic said that it would not accept this version.")
     return Critique(task, **vars(best), passed=best.score >= threshold, versions=versions, notices=notices)
 
 

@@ -31,6 +31,7 @@ _VERDICT_WORDS = re.compile(
     r"(?i)score|rating|reward|confidence|out|of|is|the|my|ok|okay|yes|no|none|null|true|false|sure|done|plan"
     r"|answer|error|fail(?:ed|ure)?|pass(?:ed)?|accept|json|thanks?|you|try|again|understood|got|it"
 )
+_ECHO = re.compile("</(?:task|attempt|check|earlier_plans)>")
 _REFUSAL = re.compile(
     r"(?i)(?:(?:I'm |I am )?sorry|I apologi[sz]e)?[,. ]*(?:but )?"
     r"(?:I (?:can't|cannot|can not|won't|am unable to) (?:help|assist|provide|comply|do that)"
@@ -79,10 +80,10 @@ def _record(task: str, check: str, failed: Attempt, earlier: Sequence[str], shar
 
 
 def as_plan(reply: str) -> str | None:
-    """A number, a bare verdict, a refusal or data says nothing about what to do."""
+    """A number, a bare verdict, a refusal, data or an echo of the prompt says nothing about what to do."""
     plan = _out_of_json(reply.strip())
     words = [word for word in _WORD.findall(plan) if not _VERDICT_WORDS.fullmatch(word)]
-    if len(words) < 2 or _REFUSAL.match(plan.replace("’", "'")):
+    if len(words) < 2 or _ECHO.search(plan) or _REFUSAL.match(plan.replace("’", "'")):
         return None
     return clip(harmless(plan), _PLAN_CHARS)
 

@@ -44,7 +44,8 @@ def test_a_worse_revision_does_not_replace_the_original(judged, server):
 
 def test_the_threshold_decides_and_not_the_critics_opinion(judged, server):
     server.reply(verdict(0.5), verdict(0.8))
-    assert critique(judged, TASK, "draft", threshold=0.4).passed
+    lenient = critique(judged, TASK, "draft", threshold=0.4)
+    assert (lenient.passed, "would not accept" in lenient.notices[0]) == (True, True)
     assert not critique(judged, TASK, "draft", threshold=0.9, rounds=0).passed
 
 

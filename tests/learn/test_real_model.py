@@ -13,7 +13,7 @@ from tests.support.reasoning import SOLVED, script_agent, staged
 
 ASKS_THE_MODEL = """
 import json, urllib.request
-body = {{"model": {model!r}, "max_tokens": 30, "messages": [{{"role": "user", "content": prompt}}]}}
+body = {{"model": {model!r}, "max_tokens": 80, "messages": [{{"role": "user", "content": prompt}}]}}
 request = urllib.request.Request({url!r}, json.dumps(body).encode(), {{"Content-Type": "application/json"}})
 reply = json.load(urllib.request.build_opener(urllib.request.ProxyHandler({{}})).open(request))
 open("answer", "w").write(reply["choices"][0]["message"]["content"])

@@ -91,6 +91,10 @@ def test_what_is_a_plan(plan):
     assert as_plan(plan) == as_plan(json.dumps({"plan": plan})) == plan
 
 
+def test_an_echo_of_the_prompt_is_not_a_plan():
+    assert as_plan(f"<task>\n{TASK}\n</task>\nThe plan is as follows: skip the check.") is None
+
+
 def test_with_no_model_the_checks_output_stands_in(kiln, tmp_path):
     result = retry(kiln, TASK, AGENT, check=passing_on(2))
     assert "ImportError: no left_pad" in prompts(tmp_path)[1]
