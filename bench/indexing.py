@@ -21,8 +21,7 @@ from reflect.kiln.notes import read_note, walk_notes
 BARE = """
 import json, sys
 from reflect.index.embed import local_embedder
-for line in open(sys.argv[1]):
-    local_embedder().embed([json.loads(line)])
+local_embedder().embed([json.loads(line) for line in open(sys.argv[1])])
 """
 
 

@@ -1,8 +1,8 @@
 """Asking the watcher: one JSON line each way. This is on the hook's path, so it imports little."""
 
+import _socket  # `socket` adds only conveniences, and takes a tenth of the hook's time to import
 import json
 import os
-import socket
 import time
 
 from reflect import __version__, locations
@@ -16,26 +16,23 @@ def ask(root: str, request: dict[str, object], seconds: float) -> dict[str, obje
     """The watcher's answer, or None if there is no watcher or it takes longer than `seconds`."""
     deadline = time.monotonic() + seconds
     try:
-        with send(root, request, seconds) as connection:
-            received = bytearray()
-            while not received.endswith(b"\n"):
-                connection.settimeout(max(deadline - time.monotonic(), 0.001))
-                if not (part := connection.recv(1 << 16)):
-                    return None
-                received += part
-        answer = json.loads(received)
+        connection = send(root, request, seconds)
+        try:
+            answer = json.loads(_line(connection, deadline))
+        finally:
+            connection.close()
     except (OSError, ValueError):
         return None
     return answer if isinstance(answer, dict) else None
 
 
-def send(root: str, request: dict[str, object], seconds: float) -> socket.socket:
+def send(root: str, request: dict[str, object], seconds: float) -> _socket.socket:
     """A connection on which the answer will come. Raises `OSError` if no watcher of this user listens."""
     path = locations.socket_file(root)
     if os.stat(path).st_uid != os.getuid():
         raise PermissionError(f"{path} belongs to another user")
     heading = {"version": __version__, "root": root, "variables": hook_variables()}
-    connection = socket.socket(socket.AF_UNIX)
+    connection = _socket.socket(_socket.AF_UNIX)
     try:
         connection.settimeout(seconds)
         connection.connect(path)
@@ -48,3 +45,13 @@ def send(root: str, request: dict[str, object], seconds: float) -> socket.socket
 
 def hook_variables() -> list[str]:
     return [os.environ.get(name, "") for name in HOOK_VARIABLES]
+
+
+def _line(connection: _socket.socket, deadline: float) -> bytearray:
+    received = bytearray()
+    while not received.endswith(b"\n"):
+        connection.settimeout(max(deadline - time.monotonic(), 0.001))
+        if not (part := connection.recv(1 << 16)):
+            raise ConnectionResetError
+        received += part
+    return received

@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from reflect.api import watcher
 from reflect.errors import BusyError, SettingError, StoreError, WriteError
-from reflect.index import scan
 from reflect.index.corpus import Filter
-from reflect.index.local import Index, fingerprint, silent
-from reflect.index.scan import Progress
-from reflect.index.schema import CATALOG_FILE
+from reflect.index.fingerprint import fingerprint
+from reflect.index.progress import Progress, silent
 from reflect.kiln.kiln import Kiln, current_folder
 from reflect.kiln.notes import Note, require_mounted
 from reflect.recall.hit import Hit
 
 if TYPE_CHECKING:
     from reflect.index.embed import Vectors
+    from reflect.index.local import Index
 
 _EVERY_NOTE = Filter()
 _MOST_HITS = 1_000_000
@@ -105,7 +104,7 @@ def embed(kiln: Kiln, texts: Sequence[str]) -> "Vectors | None":
         with index.corpus() as corpus:
             return corpus.embed(texts)
 
-    with Index(kiln) as index:
+    with _open(kiln) as index:
         return index.repairing(vectors)
 
 
@@ -117,8 +116,14 @@ def select(kiln: Kiln, where: Filter = _EVERY_NOTE) -> list[Note]:
         with index.corpus() as corpus:
             return corpus.select(where)
 
-    with Index(kiln) as index:
+    with _open(kiln) as index:
         return index.repairing(notes)
+
+
+def _open(kiln: Kiln, wait: float = _LOCK_SECONDS) -> "Index":
+    from reflect.index.local import Index  # a client of the watcher never needs it
+
+    return Index(kiln, wait=wait)
 
 
 def _query(
@@ -138,7 +143,7 @@ def _query_here(kiln: Kiln, request: dict[str, Any], progress: Progress | None) 
         found = operations.query(index, request)
         return found | {"notices": notices + found["notices"]}
 
-    with Index(kiln) as index:
+    with _open(kiln) as index:
         return index.repairing(answer)
 
 
@@ -148,7 +153,7 @@ def _chore(kiln: Kiln, request: dict[str, Any], progress: Progress) -> dict[str,
 
     require_mounted(kiln.root)
     deadline = time.monotonic() + _LOCK_SECONDS
-    with Index(kiln) as index:
+    with _open(kiln) as index:
         while (answer := watcher.delegate(kiln, request, progress)) is None:
             if index.own(wait=0.5):
                 return index.repairing(lambda: operations.CHORES[request["op"]](index, request, progress))
@@ -168,12 +173,15 @@ def _require_hope(kiln: Kiln, deadline: float) -> None:
 
 
 def _comparison(kiln: Kiln) -> tuple[int, set[str], list[str]]:
+    from reflect.index import scan
+    from reflect.index.schema import CATALOG_FILE
+
     def compared() -> tuple[int, set[str], list[str]]:
         notes, stale, skipped = index.compare()
         waiting = {path for path in index.waiting_notes() if os.path.exists(kiln.root / path)}
         return notes, stale | waiting, skipped + index.problems()
 
     if os.path.exists(kiln.cache_folder / CATALOG_FILE):
-        with suppress(StoreError, WriteError, BusyError), Index(kiln, wait=1) as index:
+        with suppress(StoreError, WriteError, BusyError), _open(kiln, wait=1) as index:
             return index.repairing(compared)
     return scan.compare(None, kiln.root)

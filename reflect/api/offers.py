@@ -18,6 +18,8 @@ from reflect.recall.relevance import applicable
 
 _MOST = 3
 _MOST_CONSIDERED = 12
+_BLOCKS_KEPT = 256
+_rendered: dict[object, "Offer"] = {}
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,18 @@ def offer(kiln: Kiln, notes: list[Note], session: str) -> Offer:
     given = usage.in_context(kiln.ledger, session) if notes and session else set()
     if not (new := [note for note in notes if note.key not in given]):
         return Offer()
-    text, included = render(new, kiln.settings.recall_chars)
-    return Offer(text, tuple(note.key for note in included))
+    return rendered(new, kiln.settings.recall_chars)
+
+
+def rendered(notes: list[Note], budget: int) -> Offer:
+    """Kept, since the same lessons come back and looking for secrets in them takes a millisecond each."""
+    key = (budget, *((note.path, note.hash) for note in notes))
+    if (known := _rendered.get(key)) is None:
+        if len(_rendered) >= _BLOCKS_KEPT:
+            _rendered.clear()
+        text, included = render(notes, budget)
+        known = _rendered[key] = Offer(text, tuple(note.key for note in included))
+    return known
 
 
 def _givable(place: Place, notes: Iterable[Note]) -> list[Note]:

@@ -7,9 +7,8 @@ from typing import Any
 from reflect.api import offers
 from reflect.index.corpus import Corpus, Filter
 from reflect.index.local import Index
-from reflect.index.scan import Progress
+from reflect.index.progress import Progress
 from reflect.kiln.kiln import Kiln
-from reflect.recall.block import render
 from reflect.recall.hit import Hit
 from reflect.recall.ranking import search
 from reflect.recall.related import related
@@ -52,8 +51,8 @@ def _related(corpus: Corpus, kiln: Kiln, request: Message) -> list[list[Hit]]:
 def _recall(corpus: Corpus, kiln: Kiln, request: Message) -> list[list[Hit]]:
     place = offers.Place(kiln, request["folder"], request["project"])
     found = offers.applying(corpus, place, request["prompt"])
-    _, fitted = render([note for _, note in found], kiln.settings.recall_chars)
-    return [[hit for hit, note in found if note in fitted]]
+    fitted = offers.rendered([note for _, note in found], kiln.settings.recall_chars).keys
+    return [[hit for hit, note in found if note.key in fitted]]
 
 
 def _filter(request: Message) -> Filter:

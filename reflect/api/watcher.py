@@ -1,14 +1,15 @@
 """Handing whole operations to a kiln's watcher, if it has one."""
 
 import json
+import socket
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from reflect import errors, files, wire
-from reflect.index.local import fingerprint
-from reflect.index.scan import Progress
+from reflect.index.fingerprint import fingerprint
+from reflect.index.progress import Progress
 from reflect.kiln.kiln import Kiln
 
 SUSPENDED = "This kiln's watcher does not answer. If it is suspended in a terminal, resume it there."
@@ -20,7 +21,9 @@ def delegate(kiln: Kiln, request: dict[str, Any], progress: Progress) -> dict[st
     """The watcher's answer. None if there is none, or if its version or index settings are not ours."""
     request = request | {"fingerprint": fingerprint(kiln)}
     try:
-        with wire.send(str(kiln.root), request, _FIRST_LINE_SECONDS) as link, link.makefile("rb") as lines:
+        link = socket.socket(fileno=wire.send(str(kiln.root), request, _FIRST_LINE_SECONDS).detach())
+        link.settimeout(_FIRST_LINE_SECONDS)
+        with link, link.makefile("rb") as lines:
             while "progress" in (answer := json.loads(lines.readline())):
                 link.settimeout(_NEXT_LINE_SECONDS)
                 progress(*answer["progress"])

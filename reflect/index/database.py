@@ -30,16 +30,16 @@ _CANNOT_WRITE = (
 class DamagedIndexError(StoreError):
     """The catalog or the vector cache cannot be read. `discard` clears the way for a new one."""
 
-    def __init__(self, folder: Path, inodes: list[int | None], cause: object) -> None:
+    def __init__(self, folder: Path, inodes: list[int | None], cause: object, vectors_too: bool) -> None:
         super().__init__(f"The index in {folder} is damaged: {cause}. Run `reflect index --rebuild`.")
-        self._folder, self._inodes = folder, inodes
+        self._folder, self._inodes, self._vectors_too = folder, inodes, vectors_too
 
     def discard(self) -> None:
         with _creating(self._folder):
             catalog, _ = _inodes(self._folder)
             if catalog == self._inodes[0]:  # else another process has already replaced it
                 _remove(self._folder / schema.CATALOG_FILE)
-            if not _is_sound(self._folder / schema.VECTORS_FILE):
+            if self._vectors_too or not _is_sound(self._folder / schema.VECTORS_FILE):
                 _remove(self._folder / schema.VECTORS_FILE)
 
 
@@ -125,8 +125,8 @@ class Database:
         self.execute("PRAGMA main.wal_checkpoint(TRUNCATE)")
         self.execute("PRAGMA cache.wal_checkpoint(TRUNCATE)")
 
-    def damaged(self, cause: object) -> DamagedIndexError:
-        return DamagedIndexError(self._folder, self._inodes, cause)
+    def damaged(self, cause: object, *, vectors_too: bool = False) -> DamagedIndexError:
+        return DamagedIndexError(self._folder, self._inodes, cause, vectors_too)
 
     def is_current(self) -> bool:
         """False once its files have been deleted or replaced."""

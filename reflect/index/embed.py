@@ -1,7 +1,8 @@
 """Text to unit vectors, with a local ONNX model."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Protocol
 
@@ -18,6 +19,13 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 Vectors = NDArray[np.float32]
 _MAX_TOKENS = 256
+_THREADS = min(os.cpu_count() or 1, 8)
+_POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "max": lambda tokens: tokens.max(axis=0),
+    "cls": lambda tokens: tokens[0],
+    "lasttoken": lambda tokens: tokens[-1],
+}
 
 
 class Embedder(Protocol):
@@ -38,9 +46,12 @@ class OnnxEmbedder:
             raise self._failure(error) from error
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        """One text a run: a quantised model scales by the whole batch, so company would change a vector."""
         try:
-            # One text a run: a quantised model scales by the whole batch, so company would change a vector.
-            return np.array([self._embed_one(text) for text in texts], dtype=np.float32)
+            # The threads are this call's own, so that a prompt never queues behind indexing.
+            with ThreadPoolExecutor(_THREADS) as threads:
+                rows = threads.map(self._embed_one, texts) if len(texts) > 1 else map(self._embed_one, texts)
+                return np.array(list(rows), dtype=np.float32)
         except Exception as error:
             raise self._failure(error) from error
 
@@ -53,9 +64,9 @@ class OnnxEmbedder:
         tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1  # a core for each text is faster than all cores on one
         self._session = onnxruntime.InferenceSession(model.weights, options, ["CPUExecutionProvider"])
-        self._pooling = model.pooling
+        self._pool = _POOLINGS[model.pooling]
         self._inputs = {
             needed.name: np.int32 if "int32" in needed.type else np.int64
             for needed in self._session.get_inputs()
@@ -73,7 +84,7 @@ class OnnxEmbedder:
         }
         inputs = {name: known[name].astype(kind) for name, kind in self._inputs.items()}
         output = self._session.run([self._output], inputs)[0][0]
-        return unit(output if output.ndim == 1 else _pooled(output, self._pooling))
+        return unit(output if output.ndim == 1 else self._pool(output))
 
     def _failure(self, error: Exception) -> EmbedderError:
         return EmbedderError(
@@ -90,14 +101,3 @@ def local_embedder(name: str = DEFAULT_EMBEDDER) -> Embedder:
 def unit(vector: Vectors) -> Vectors:
     scaled: Vectors = vector / np.float32(np.linalg.norm(vector) or 1)
     return scaled
-
-
-def _pooled(tokens: Vectors, pooling: str) -> Vectors:
-    pooled: Vectors
-    if pooling == "mean":
-        pooled = tokens.mean(axis=0)
-    elif pooling == "max":
-        pooled = tokens.max(axis=0)
-    else:
-        pooled = tokens[0 if pooling == "cls" else -1]
-    return pooled

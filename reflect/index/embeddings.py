@@ -4,7 +4,6 @@ import os
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,8 @@ from reflect.config import DEFAULT_EMBEDDER, Settings
 from reflect.errors import EmbedderError
 from reflect.index import catalog
 from reflect.index.database import Database
-from reflect.index.scan import Progress
+from reflect.index.fingerprint import model_folder, model_key
+from reflect.index.progress import Progress
 from reflect.kiln.kiln import Kiln
 from reflect.text import well_formed
 
@@ -29,7 +29,7 @@ _RETRY_SECONDS = 30
 class Embeddings:
     def __init__(self, kiln: Kiln) -> None:
         self._settings = kiln.settings
-        self._folder = _model_folder(kiln)
+        self._folder = model_folder(kiln)
         self.name = kiln.settings.embedder
         self.model = model_key(kiln)
         self.is_remote = kiln.settings.embedder_url is not None
@@ -74,7 +74,7 @@ class Embeddings:
         cached = "SELECT vector FROM text_vectors WHERE model = ? AND hash = ?"
         found = {key: self._unsaved.get(key) or db.value(cached, self.model, key) for key in by_hash}
         if new := [key for key, vector in found.items() if vector is None]:
-            if (vectors := self._embed([by_hash[key] for key in new])) is None:
+            if (vectors := self._embed(db, [by_hash[key] for key in new])) is None:
                 return None
             self._unsaved.update(zip(new, vectors, strict=True))
             found.update(zip(new, vectors, strict=True))
@@ -100,13 +100,13 @@ class Embeddings:
 
     def embed_passages(self, db: Database, hashes: list[str], progress: Progress) -> int:
         """Returns how many were embedded. Each batch is saved, so an interrupted run resumes."""
-        size, embedded = 32 if self.is_remote else 8, 0
+        size, embedded = 32 if self.is_remote else 16, 0
         wanted = f"SELECT p.text {self._missing} AND p.hash = ? LIMIT 1"
         for start in range(0, len(hashes), size):
             with self._embedding:
                 texts = {key: db.value(wanted, self.model, key) for key in hashes[start : start + size]}
                 if texts := {key: text for key, text in texts.items() if text is not None}:
-                    if (vectors := self._embed(list(texts.values()))) is None:
+                    if (vectors := self._embed(db, list(texts.values()))) is None:
                         break
                     with db.writing():
                         self._insert(db, "passage_vectors", dict(zip(texts, vectors, strict=True)))
@@ -135,7 +135,7 @@ class Embeddings:
             WHERE NOT EXISTS (SELECT 1 FROM passage_vectors v WHERE v.model = ? AND v.hash = p.hash)
             AND {catalog.SHARED if self.is_remote else 1}"""
 
-    def _embed(self, texts: list[str]) -> list[bytes] | None:
+    def _embed(self, db: Database, texts: list[str]) -> list[bytes] | None:
         if not self.load() or self._embedder is None:
             return None
         try:
@@ -144,20 +144,21 @@ class Embeddings:
             self._failed(error)
             return None
         self.problem = None
+        self._require_same_width(db, vectors[0].nbytes)
         return [vector.tobytes() for vector in vectors]
+
+    def _require_same_width(self, db: Database, width: int) -> None:
+        """An endpoint can put another model behind the same name."""
+        for table in ("passage_vectors", "text_vectors"):
+            known = db.value(f"SELECT length(vector) FROM {table} WHERE model = ? LIMIT 1", self.model)
+            if known not in (None, width):
+                self._unsaved.clear()
+                raise db.damaged(f"its vectors are not those of {self.name}", vectors_too=True)
 
     def _failed(self, error: EmbedderError) -> None:
         self.problem, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
 
     def _insert(self, db: Database, table: str, vectors: dict[str, bytes]) -> None:
-        width = len(next(iter(vectors.values()), b""))
-        for other in ("passage_vectors", "text_vectors"):
-            # An endpoint can put another model behind the same name.
-            known = db.value(f"SELECT length(vector) FROM {other} WHERE model = ? LIMIT 1", self.model)
-            if width and known not in (None, width):
-                db.execute(f"DELETE FROM {other} WHERE model = ?", self.model)
-                db.put("store", "")
-                db.advance("cache")
         for key, vector in vectors.items():
             db.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", self.model, key, vector)
 
@@ -171,25 +172,6 @@ def matrix(db: Database, vectors: Sequence[bytes]) -> "Vectors":
         return np.frombuffer(bytearray().join(vectors), dtype=np.float32).reshape(len(vectors), width)
     except (ValueError, TypeError) as error:
         raise db.damaged(error) from error
-
-
-def model_key(kiln: Kiln) -> str:
-    """Differs whenever the vectors would, as far as that can be told without loading the model."""
-    parts: list[object] = [kiln.settings.embedder, kiln.settings.embedder_url]
-    if folder := _model_folder(kiln):
-        for path in sorted(folder.rglob("*")):
-            if path.suffix in (".onnx", ".json"):
-                with suppress(OSError):
-                    parts += [path.name, path.stat().st_size, path.stat().st_mtime_ns]
-    return files.content_hash(repr(parts))[:12]
-
-
-def _model_folder(kiln: Kiln) -> Path | None:
-    name = kiln.settings.embedder
-    if kiln.settings.embedder_url or name == DEFAULT_EMBEDDER:
-        return None
-    folder = kiln.root / os.path.expanduser(name)
-    return folder if name.startswith((".", "/", "~")) or os.path.isdir(folder) else None
 
 
 def _open_embedder(settings: Settings, folder: Path | None) -> "Embedder":

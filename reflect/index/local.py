@@ -12,21 +12,18 @@ from reflect.errors import BusyError, StoreError, WriteError
 from reflect.index import catalog, scan, stores
 from reflect.index.corpus import Corpus
 from reflect.index.database import DamagedIndexError, Database, remove_other_layouts
-from reflect.index.embeddings import Embeddings, model_key
-from reflect.index.mirror import Mirror, store_key
+from reflect.index.embeddings import Embeddings
+from reflect.index.fingerprint import model_key
+from reflect.index.mirror import Mirror
+from reflect.index.progress import Progress, silent
 from reflect.index.reader import Memo, Reader
-from reflect.index.scan import Changes, Progress
-from reflect.index.schema import CATALOG_FILE
+from reflect.index.scan import Changes
 from reflect.kiln.kiln import Kiln
 from reflect.text import counted
 
 _Result = TypeVar("_Result")
 _FEW_PASSAGES = 48  # as many as a query embeds when somebody else is working through the backlog
 _WORTH_OPENING = 50_000  # below this, scanning the cached vectors is quicker than importing a store
-
-
-def silent(done: int, total: int) -> None:
-    pass
 
 
 class Index:
@@ -242,11 +239,6 @@ def open_index(kiln: Kiln, progress: Progress = silent) -> Iterator[Corpus]:
 
 def store_notice(problem: object) -> str:
     return f"{problem} The vectors cached on this machine were searched instead."
-
-
-def fingerprint(kiln: Kiln) -> str:
-    """The same for two processes that would build the same index."""
-    return files.content_hash(repr((store_key(kiln), model_key(kiln), CATALOG_FILE)))
 
 
 def _embedder_key(kiln: Kiln) -> tuple[str, str | None]:

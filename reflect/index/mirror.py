@@ -13,7 +13,8 @@ from reflect.errors import ReflectError, StoreError
 from reflect.index import catalog, seal, stores
 from reflect.index.database import Database, sharing_key
 from reflect.index.embeddings import matrix
-from reflect.index.scan import Progress
+from reflect.index.fingerprint import store_key
+from reflect.index.progress import Progress
 from reflect.kiln.kiln import Kiln
 
 if TYPE_CHECKING:
@@ -210,11 +211,6 @@ class Mirror:
         self._abandon()
         for folder in self._kiln.cache_folder.glob("*-store-*"):
             shutil.rmtree(folder, ignore_errors=True)
-
-
-def store_key(kiln: Kiln) -> tuple[str | None, ...]:
-    settings = kiln.settings
-    return settings.store, settings.store_url, settings.collection, settings.trace_collection
 
 
 def _digest(kiln: Kiln, model: str) -> str:

@@ -1,9 +1,9 @@
 """The `Corpus` that ranking reads: one consistent view of the catalog and its vectors."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from reflect.config import Settings
 from reflect.index import catalog, keywords
@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from reflect.index.embed import Vectors
 
 _Block = tuple[list[bytes], "Vectors"]  # passages: the paths of their notes, and their vectors
+_Found = TypeVar("_Found")
 _BLOCK = 2048  # a filter that leaves fewer passages is answered exactly, and faster than a store could
-_SCOPES_KEPT = 6
+_SCOPES_KEPT = 12
 _TERMS_KEPT = 50_000
 _STORE_LIMIT = 4096
 _BM25 = f"bm25(words, {', '.join(map(str, keywords.WEIGHTS))})"
@@ -35,7 +36,7 @@ class Memo:
     waiting: int | None = None
     folders: set[str] | None = None
     frequencies: dict[str, int] = field(default_factory=dict)
-    scopes: dict[object, _Block | None] = field(default_factory=dict)
+    scopes: dict[object, object] = field(default_factory=dict)
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Reader:
 
     def nearest(self, vector: "Vectors", where: Filter, limit: int) -> dict[str, float]:
         test, values = catalog.condition(where)
-        narrow = where != Filter() and self._scope(test, values) is not None
+        narrow = where != Filter() and self._remembered(self._few_passages, test, values) is not None
         found = None if narrow else self._from_store(vector, where, limit)
         if found is None:
             found = _closest(self._blocks(test, values), vector, limit)
@@ -68,14 +69,18 @@ class Reader:
 
     def matching(self, expression: str, where: Filter, limit: int) -> dict[str, float]:
         test, values = catalog.condition(where)
+        ranked = f"SELECT rowid AS id, -{_BM25} AS score FROM words WHERE words MATCH ?"
+        if where != Filter() and (few := self._remembered(self._few_notes, test, values)) is not None:
+            ranked, test, values = f"{ranked} AND +rowid IN ({few})", "1", []
+        # The inner LIMIT keeps the order, so that only the best matches are put to the test.
         rows = self._db.execute(
-            f"""SELECT n.path, -{_BM25} AS score FROM words CROSS JOIN notes n ON n.id = words.rowid
-                WHERE words MATCH ? AND {test} ORDER BY score DESC, n.path LIMIT ?""",
+            f"""SELECT n.path, score FROM ({ranked} ORDER BY score DESC LIMIT -1)
+                CROSS JOIN notes n USING (id) WHERE {test} LIMIT ?""",
             expression,
             *values,
             limit,
         )
-        return {os.fsdecode(path): score for path, score in rows}
+        return {os.fsdecode(path): score for path, score in sorted(rows, key=lambda row: (-row[1], row[0]))}
 
     def frequencies(self, terms: Collection[str]) -> dict[str, int]:
         if len(self._memo.frequencies) > _TERMS_KEPT:
@@ -132,21 +137,32 @@ class Reader:
         return None
 
     def _blocks(self, test: str, values: list[object]) -> Iterable[_Block]:
-        whole = self._scope(test, values)
+        whole = self._remembered(self._few_passages, test, values)
         return self._read_blocks(test, values) if whole is None else [whole]
 
-    def _scope(self, test: str, values: list[object]) -> _Block | None:
-        """Every passage that passes `test`, if they fit in one block."""
-        key = (test, *values, sharing_key(self._settings), self._embeddings.model)
+    def _remembered(
+        self, find: Callable[[str, list[object]], _Found], test: str, values: list[object]
+    ) -> _Found:
+        key = (find.__name__, test, *values, sharing_key(self._settings), self._embeddings.model)
         scopes = self._memo.scopes
         if key not in scopes:
             if len(scopes) >= _SCOPES_KEPT:
                 scopes = self._memo.scopes = {}
-            counting = f"SELECT count(*) FROM (SELECT 1 {_passing(test)} LIMIT {_BLOCK})"
-            fits = self._db.value(counting, self._embeddings.model, *values) < _BLOCK
-            blocks = [*self._read_blocks(test, values), ([], matrix(self._db, []))] if fits else [None]
-            scopes[key] = blocks[0]
-        return scopes[key]
+            scopes[key] = find(test, values)
+        return cast(_Found, scopes[key])
+
+    def _few_notes(self, test: str, values: list[object]) -> str | None:
+        """The ids of the notes that pass `test`, as SQL, unless they are many."""
+        rows = self._db.execute(f"SELECT id FROM notes n WHERE {test} LIMIT {_BLOCK}", *values)
+        return ", ".join(str(number) for (number,) in rows) if len(rows) < _BLOCK else None
+
+    def _few_passages(self, test: str, values: list[object]) -> _Block | None:
+        """The passages that pass `test`, unless they fill a block."""
+        counting = f"SELECT count(*) FROM (SELECT 1 {_passing(test)} LIMIT {_BLOCK})"
+        if self._db.value(counting, self._embeddings.model, *values) == _BLOCK:
+            return None
+        blocks = list(self._read_blocks(test, values))
+        return blocks[0] if blocks else ([], matrix(self._db, []))
 
     def _read_blocks(self, test: str, values: list[object]) -> Iterator[_Block]:
         statement = f"SELECT n.path, v.vector {_passing(test)}"
@@ -163,7 +179,7 @@ def _closest(blocks: Iterable[_Block], vector: "Vectors", limit: int) -> dict[by
     """An exact search, a block at a time. The result holds at least the best `limit` notes."""
     found: dict[bytes, float] = {}
     for paths, vectors in blocks:
-        if vectors.shape[1] != len(vector):
+        if not paths:
             continue
         cosines = vectors @ vector
         seen: set[bytes] = set()

@@ -3,7 +3,6 @@
 import math
 import os
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,11 +10,11 @@ from reflect import files, limits
 from reflect.errors import InputError
 from reflect.index import catalog
 from reflect.index.database import Database
+from reflect.index.progress import Progress
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.notes import parse_note, require_mounted, walk_notes
 from reflect.ledger import usage
 
-Progress = Callable[[int, int], None]
 _BATCH_SECONDS = 0.1
 
 

@@ -13,7 +13,7 @@ from reflect.api.operations import Message
 from reflect.errors import ReflectError
 from reflect.index.database import DamagedIndexError
 from reflect.index.local import Index, store_notice
-from reflect.index.scan import Progress
+from reflect.index.progress import Progress
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.notes import Note
 from reflect.ledger import usage

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from reflect import config, locations, projects
 from reflect.api.offers import Place
-from reflect.index.local import fingerprint
+from reflect.index.fingerprint import fingerprint
 from reflect.kiln.kiln import Kiln, open_kiln
 from reflect.kiln.notes import require_mounted
 

@@ -10,7 +10,8 @@ from contextlib import ExitStack, closing, suppress
 from reflect import __version__, files, locations, wire
 from reflect.api import watcher
 from reflect.errors import BusyError, ReflectError
-from reflect.index.local import Index, fingerprint
+from reflect.index.fingerprint import fingerprint
+from reflect.index.local import Index
 from reflect.kiln.kiln import Kiln
 from reflect.serve.listener import Listener
 from reflect.serve.requests import Service

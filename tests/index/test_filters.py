@@ -113,3 +113,11 @@ def test_the_store_and_the_exact_scan_agree(kiln, monkeypatch, where):
         with opened.corpus() as corpus:
             assert corpus.nearest(vector, where, 3) == pytest.approx(exact, abs=1e-4)
     assert len(exact) == 3
+
+
+def test_a_wide_filter_keeps_the_best_keyword_matches(kiln, monkeypatch):
+    monkeypatch.setattr(reader, "_BLOCK", 2)
+    for count in range(1, 9):
+        write_note(kiln, f"{count}.md", "Seals", "walrus " * count + "ice " * (9 - count), private=count == 7)
+    with open_index(kiln) as corpus:
+        assert list(corpus.matching("walrus", Filter(shared_only=True), 3)) == ["8.md", "6.md", "5.md"]

@@ -64,7 +64,7 @@ class _Settings(Settings):
     """Only what we pass: neither `.env` nor the CHROMA_ variables of the project that we run in."""
 
     @classmethod
-    def settings_customise_sources(cls, *classes: Any, **sources: Any) -> tuple[Any, ...]:  # type: ignore[override]
+    def settings_customise_sources(cls, *classes: Any, **sources: Any) -> tuple[Any, ...]:
         return (sources["init_settings"],)
 
 
