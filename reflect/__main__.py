@@ -1,9 +1,12 @@
 """The entry point. `hook` is handed over before typer is imported, since it runs at every prompt."""
 
+import os
 import sys
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # notes and their names are not
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "reflect", *sys.argv[1:]])
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from reflect.triggers.hook import main as run_hook
 

@@ -184,9 +184,7 @@ def _listed(value: str) -> object:
 
 def _read_table(path: Path, notices: list[str]) -> dict[str, Any]:
     try:
-        document = tomllib.loads(
-            text.decode(files.read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
-        )
+        document = _parse_toml(text.decode(files.read_bytes(path)))
     except FileNotFoundError:
         return {}
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -198,6 +196,14 @@ def _read_table(path: Path, notices: list[str]) -> dict[str, Any]:
     if not table and (stray := _stray_setting(document)):
         raise SettingError(f"{path}: `{stray}` is outside our table. Put it under [plugins.reflection].")
     return _checked(table, str(path), notices)
+
+
+def _parse_toml(content: str) -> dict[str, Any]:
+    content = content.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        return tomllib.loads(content)
+    except tomllib.TOMLDecodeError:  # text copied from a web page brings no-break spaces
+        return tomllib.loads(content.replace("\xa0", " "))
 
 
 def _stray_setting(document: Mapping[str, Any]) -> str | None:

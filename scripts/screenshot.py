@@ -34,33 +34,31 @@ def capture():
 
 
 def spans(screen, row):
-    cells = [(column, screen.buffer[row][column]) for column in range(COLUMNS)]
-    for _, run in groupby(cells, lambda item: item[1]._replace(data="")):
-        run = list(run)
-        column, style = run[0]
-        text, x, y = (
-            "".join(cell.data for _, cell in run),
-            MARGIN + column * CELL_WIDTH,
-            MARGIN + row * CELL_HEIGHT,
-        )
-        colour = COLOURS.get(style.fg, COLOURS["default"])
+    x, y = MARGIN, MARGIN + row * CELL_HEIGHT
+    cells = [screen.buffer[row][column] for column in range(COLUMNS)]
+    for style, run in groupby(cells, lambda cell: cell._replace(data="")):
+        text = "".join(cell.data for cell in run)
+        width, colour = len(text) * CELL_WIDTH, COLOURS.get(style.fg, COLOURS["default"])
         if style.reverse:
-            yield f'<rect x="{x}" y="{y}" width="{len(text) * CELL_WIDTH}" height="{CELL_HEIGHT}" fill="{colour}"/>'
-        if text := text.rstrip():
+            yield f'<rect x="{x}" y="{y}" width="{width}" height="{CELL_HEIGHT}" fill="{colour}"/>'
+        if words := text.strip():
             font = ' font-weight="bold"' * style.bold + ' font-style="italic"' * style.italics
             yield (
-                f'<text x="{x}" y="{y + 14}" fill="{BACKGROUND if style.reverse else colour}"{font} '
-                f'textLength="{len(text) * CELL_WIDTH}">{escape(text).replace(" ", "&#160;")}</text>'
+                f'<text x="{x + text.index(words) * CELL_WIDTH}" y="{y + 14}" '
+                f'fill="{BACKGROUND if style.reverse else colour}"{font} '
+                f'textLength="{len(words) * CELL_WIDTH}">{escape(words).replace(" ", "&#160;")}</text>'
             )
+        x += width
 
 
 def main():
     screen = capture()
     width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, ROWS * CELL_HEIGHT + 2 * MARGIN
+    size = f'width="{width}" height="{height}"'
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}" '
         'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="15">',
-        f'<rect width="{width}" height="{height}" rx="8" fill="{BACKGROUND}"/>',
+        f'<rect {size} rx="8" fill="{BACKGROUND}"/>',
         *(span for row in range(ROWS) for span in spans(screen, row)),
         "</svg>\n",
     ]

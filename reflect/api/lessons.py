@@ -135,6 +135,8 @@ def _submission(
         note = shown.get(draft.target)
         if note is None or len(note.body) > WHOLE_NOTE_CHARS:
             return "it updates a note that the reviewer was not shown whole"
+        if note.kind == "reasoning":
+            return "it would rewrite an accepted trace"
         if draft.lesson == redact(note.body).strip():
             return "its update changes nothing"
         # The model saw the redacted text. Merging from that base keeps what was redacted in the note.

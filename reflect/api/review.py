@@ -96,7 +96,7 @@ def _routed_elsewhere(kiln: Kiln, session: Session) -> str | None:
 
 
 def _review(kiln: Kiln, session: Session, outcome: Outcome, *, again: bool, dry_run: bool) -> Outcome:
-    marks = fingerprints(session)
+    marks = fingerprints(session) or {0: files.content_hash(f"{session.id}\n{session.task}")}
     done = set() if again else reviews.reviewed_among(kiln.ledger, marks.values())
     new = [place for place, mark in marks.items() if mark not in done]
     if done and not new:
@@ -119,7 +119,7 @@ def _reason_to_skip(kiln: Kiln, session: Session) -> str:
     turns, needed = len(session.human_turns), kiln.settings.min_turns
     if session.excluded:
         return session.excluded
-    if turns < needed:
+    if turns < needed and not (kiln.settings.traces and session.task):  # an unattended run has only a trace
         return f"{counted(turns, 'human turn')}, and `min_turns` is {needed}"
     return "" if session.messages else "no messages"
 

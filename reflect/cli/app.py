@@ -9,7 +9,7 @@ import typer
 
 from reflect import __version__
 from reflect.cli import output
-from reflect.errors import ReflectError
+from reflect.errors import InputError, ReflectError
 
 # Each is a function or a `typer.Typer` of that name in the module. Only the one asked for is imported.
 COMMANDS = {
@@ -89,6 +89,11 @@ def main(arguments: list[str]) -> None:
         build_app(arguments[0] if arguments else None)(args=arguments, prog_name="reflect")
     except ReflectError as error:
         output.fail(error, as_json="--json" in arguments)
+        sys.exit(1)
+    except OSError as error:
+        output.fail(
+            InputError(f"{error}. Check that path and its permissions."), as_json="--json" in arguments
+        )
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

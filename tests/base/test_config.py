@@ -37,7 +37,7 @@ def test_a_pasted_crucible_config_loads_quietly(kiln):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
 def test_a_config_loads_however_it_was_saved(kiln, encoding):
-    kiln_config(kiln, 'notes_dir = "leçons"\r', encoding)
+    kiln_config(kiln, 'notes_dir =\xa0"leçons"\r', encoding)
     assert open_kiln().settings.notes_dir == "leçons"
 
 

@@ -97,3 +97,9 @@ def test_an_edit_that_cannot_be_saved_is_kept(queue, cli, tmp_path):
     error = cli("proposals", "edit", "new", env={"EDITOR": str(tmp_path / "editor")}, status=1).stderr
     with open(error.rpartition("kept in ")[2].rstrip(".\n")) as kept:
         assert "my words" in kept.read()
+
+
+def test_any_title_works_in_an_ascii_locale(kiln, cli):
+    write_proposal(kiln, "p", "Café 日本語")
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert cli.json("proposals", "accept", "p", env=ascii_locale)[0]["path"] == "café-日本語.md"

@@ -229,3 +229,26 @@ def test_a_named_file_that_is_no_transcript_fails_and_a_stray_one_in_a_folder_do
     stray = write(tmp_path / "inbox/versions.json", '{"python": "3.11"}')
     paths = stray, stray.parent, tmp_path / "missing.jsonl"
     assert [outcome.status for outcome in review_transcripts(kiln, *paths)] == ["failed", "skipped", "failed"]
+
+
+def test_an_accepted_trace_is_never_updated(reviewed_by_model, server, chat):
+    write_note(reviewed_by_model, "t.md", "Run the tests", "Run the tests with pytest.", type="reasoning")
+    server.reply({"proposals": [lesson("Use just test", RULE, kind="update", target="t.md")]})
+    assert review_transcripts(reviewed_by_model, chat)[0].proposals == []
+
+
+def test_with_traces_on_an_unattended_run_gives_one_trace_once(kiln, tmp_path):
+    steps = [
+        ("The import fails, so the package may be missing.", "pip show httpx", "Package not found"),
+        ("It is missing. I will add it.", "uv add httpx && pytest", "12 passed"),
+        ("The tests pass, so the missing package was the cause.", "submit", "diff --git a/uv.lock"),
+    ]
+    run = {
+        "trajectory": [dict(zip(("thought", "action", "observation"), step, strict=True)) for step in steps],
+        "history": [{"role": "user", "content": "ISSUE:\nFix the import error in the client."}],
+        "info": {"exit_status": "submitted"},
+    }
+    path = write(tmp_path / "run.traj", json.dumps(run))
+    first, second = review_transcripts(open_kiln(traces=True), path, path)
+    assert (len(first.proposals), second.reason) == (1, "already reviewed")
+    assert "reasoning" in list_proposals(kiln)[0].tags
