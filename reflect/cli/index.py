@@ -14,7 +14,7 @@ from reflect.cli import output
 from reflect.cli.options import JsonOption, KilnOption, kiln_from
 from reflect.text import counted
 
-_WARNINGS_SHOWN = 10
+_WARNINGS_SHOWN = 5
 
 
 def index(
@@ -28,11 +28,7 @@ def index(
     opened = kiln_from(kiln)
     with output.progress("Indexing") as progress:
         report = sync(opened, rebuild=rebuild, progress=progress)
-    for line in report.warnings[:_WARNINGS_SHOWN]:
-        output.warn(line)
-    if len(report.warnings) > _WARNINGS_SHOWN and not as_json:
-        output.warn(f"And {len(report.warnings) - _WARNINGS_SHOWN:,} more; --json lists them all.")
-    for line in report.notices:
+    for line in _brief(report.warnings) + report.notices:
         output.warn(line)
     if as_json:
         output.emit(report)
@@ -74,6 +70,13 @@ def _signalled() -> Callable[[], bool]:
 def _log(line: str) -> None:
     with suppress(OSError):  # the terminal may be gone, or the log's disk full
         output.note(f"{time.strftime('%H:%M:%S')} {line}", "")
+
+
+def _brief(warnings: list[str]) -> list[str]:
+    """A folder of templates can hold dozens of notes whose front matter is not valid."""
+    if len(warnings) <= _WARNINGS_SHOWN + 1:
+        return warnings
+    return [*warnings[:_WARNINGS_SHOWN], f"And {len(warnings) - _WARNINGS_SHOWN:,} more, which --json lists."]
 
 
 def _summary(report: SyncReport, rebuilt: bool) -> str:

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,19 +83,25 @@ def _from_hub(name: str) -> ModelFiles | None:
 
 
 def _download(name: str) -> ModelFiles | None:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub import hf_hub_download
 
-    def fetched(file: str) -> str | None:
-        try:
-            return hf_hub_download(name, file)
-        except RemoteEntryNotFoundError:
-            return None
-
-    # A download retries for half a minute before it admits to being offline. This asks once.
-    patience = float(os.environ.get("HF_HUB_ETAG_TIMEOUT") or _PROBE_SECONDS)
-    with suppress(RemoteEntryNotFoundError):
-        get_hf_file_metadata(hf_hub_url(name, _TOKENIZERS[0]), timeout=patience)
+    if not any(_is_on_hub(name, file) for file in _TOKENIZERS):
+        return None
     # With no logging set up, Python prints a warning's bare text on stderr.
     logging.getLogger("reflect").warning("Downloading the embedding model %s. This happens once.", name)
-    return _gather(fetched)
+    return _gather(lambda file: hf_hub_download(name, file) if _is_on_hub(name, file) else None)
+
+
+def _is_on_hub(name: str, file: str) -> bool:
+    """Asks once. A download retries for half a minute before it admits to being offline."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    patience = float(os.environ.get("HF_HUB_ETAG_TIMEOUT") or _PROBE_SECONDS)
+    try:
+        get_hf_file_metadata(hf_hub_url(name, file), timeout=patience)
+    except HfHubHTTPError as error:
+        if error.response.status_code in (403, 404):  # a mirror's answer lacks the hub's own error code
+            return False
+        raise
+    return True

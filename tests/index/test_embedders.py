@@ -12,7 +12,7 @@ from reflect.index.endpoint import EndpointEmbedder
 from reflect.index.model_files import find_model
 from reflect.kiln.kiln import open_kiln
 from tests.support.builders import write, write_note
-from tests.support.index_servers import EmbeddingServer, free_port
+from tests.support.index_servers import EmbeddingServer, free_port, model_mirror
 from tests.support.indexing import found, write_three
 
 
@@ -75,6 +75,16 @@ def test_without_the_model_keywords_answer_and_say_why(kiln, cli, tmp_path, cut)
     assert "Retrying" not in done.stderr
     assert "keywords only" in cli("index", env=offline).stderr
     assert index.sync(kiln).embedded == 3
+
+
+def test_the_first_download_says_so_and_is_the_last(kiln, cli, tmp_path, model_folder):
+    write_three(kiln)
+    with model_mirror(model_folder) as url:
+        env = {"HF_HOME": str(tmp_path / "hub"), "HF_ENDPOINT": url, "HF_HUB_OFFLINE": "0"}
+        done = cli("index", "--json", env=env)
+    assert f"Downloading the embedding model {DEFAULT_EMBEDDER}" in done.stderr
+    assert json.loads(done.stdout)["embedded"] == 3
+    assert cli("search", "cooking", env=env).stderr == ""
 
 
 def test_the_runtime_keeps_no_telemetry(kiln, cli, home, monkeypatch):

@@ -1,4 +1,4 @@
-"""Servers on loopback for the index's tests: a real Chroma, and a scripted embedding endpoint."""
+"""Servers on loopback for the index's tests: a real Chroma, a model mirror and an embedding endpoint."""
 
 import json
 import socket
@@ -7,7 +7,8 @@ import sys
 import threading
 import zlib
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from tests.support.command import eventually
@@ -37,6 +38,30 @@ def chroma_server(folder):
     finally:
         process.kill()
         process.wait()
+
+
+@contextmanager
+def model_mirror(folder):
+    """Serves `folder` as any model on the hub. Like real mirrors, it gives a bare 404 for a missing file."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_MirrorHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class _MirrorHandler(SimpleHTTPRequestHandler):
+    def translate_path(self, path):
+        return super().translate_path(path.split("/", 5)[-1])  # /owner/name/resolve/revision/file
+
+    def end_headers(self):
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("ETag", f'"{zlib.crc32(self.translate_path(self.path).encode())}"')
+        super().end_headers()
+
+    def log_message(self, *_):
+        pass
 
 
 class EmbeddingServer(ThreadingHTTPServer):
