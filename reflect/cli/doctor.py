@@ -25,10 +25,15 @@ def doctor(
             _print(check)
     is_well = all(check.status != "failed" for check in checks)
     if as_json:
-        rows = [vars(check) | {"fix": check.fix is not None} for check in checks]
+        rows = [_row(check) for check in checks]
         output.emit({"ok": is_well, "checks": rows})
     if not is_well:
         raise typer.Exit(1)
+
+
+def _row(check: Check) -> dict[str, object]:
+    told = {"name": check.name, "status": check.status, "detail": check.detail, "remedy": check.remedy}
+    return told | {"fixable": check.fix is not None}
 
 
 def _print(check: Check) -> None:

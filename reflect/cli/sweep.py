@@ -25,6 +25,7 @@ from reflect.triggers.backlog import Backlog, Filters, Scope, Transcript, scope_
 if TYPE_CHECKING:
     from reflect.api.review import Outcome
     from reflect.triggers.estimate import Estimate
+    from reflect.triggers.sweep import Sweep
 
 _LARGE_BACKLOG = 10
 _FAILURES_SHOWN = 5
@@ -66,6 +67,8 @@ def sweep(
         kiln = kiln_from(kiln_path, model=model, provider=provider, base_url=base_url)
         scope = scope_for(kiln, filters, chosen=kiln_path is not None)
         backlog = scope.backlog()
+        if backlog.due and scope.kiln.root != kiln.root and not unattended:
+            output.note(f"Sessions with no route go to your default kiln, {scope.kiln.root}. See --kiln.")
         if unattended and not dry_run:
             done = _unattended(scope, backlog.due, limit)
         else:
@@ -97,33 +100,39 @@ def _attended(
     from reflect.triggers import estimate
     from reflect.triggers.sweep import Sweep
 
-    outcomes.announce_reviewer(scope.kiln)
-    output.note(f"{counted(len(backlog.due), 'transcript')} to review, newest first.", "")
-    is_backlog = backlog.is_first or len(backlog.due) >= _LARGE_BACKLOG
-    if (
-        is_backlog
-        and not dry_run
-        and (scope.kiln.settings.reviewer != "builtin" or scope.kiln.settings.routes)
-    ):
-        expected = estimate.sampled(scope, backlog.due[:limit])
+    run, due = Sweep(scope, dry_run=dry_run, limit=limit), backlog.due
+    output.note(f"{counted(len(due), 'transcript')} to review, newest first.", "")
+    is_backlog = not dry_run and (backlog.is_first or len(due) >= _LARGE_BACKLOG)
+    if not run.reviewers.include_a_model(transcript.folder for transcript in due):
+        outcomes.announce_reviewer(scope.kiln)
+        expected = estimate.total([])
+    else:
+        expected = estimate.sampled(scope, due[:limit] if is_backlog else [])
+    if is_backlog:
         _tell_cost(scope, expected)
-        if ask and expected.cost != 0 and sys.stdin.isatty() and not typer.confirm("Go on?", True, err=True):
-            raise typer.Exit
-    done = []
-    with output.progress("Reviewing") as report:
-        run = Sweep(scope, dry_run=dry_run, limit=limit, progress=report)
-        for outcome in run.run(backlog.due):
-            outcomes.print_outcome(outcome)
-            # `reflect run --dry-run` shows a request's text. That of a whole backlog would fill the memory.
-            done.append(replace(outcome, requests=[replace(r, system="", user="") for r in outcome.requests]))
+    if ask and expected.cost != 0 and sys.stdin.isatty() and not typer.confirm("Go on?", True, err=True):
+        raise typer.Exit
+    done = _review(run, due)
     if dry_run:
         _tell_cost(scope, estimate.total(done))
-    for reason in run.stops.values():
+    for reason in run.reviewers.stops.values():
         output.warn(reason)
-    if run.left and (run.stops or limit):
+    if run.left:
         output.note(f"{counted(run.left, 'transcript')} left. The next sweep resumes there.", "")
-    for root in [] if dry_run else run.kilns.keys() - {str(scope.kiln.root)}:
-        output.note(f"Some sessions went to their own kiln. See `reflect proposals list --kiln {root}`.", "")
+    for root in [] if dry_run else sorted(run.reviewers.kilns.keys() - {str(scope.kiln.root)}):
+        output.note(f"Some sessions belong to another kiln. See `reflect proposals list --kiln {root}`.", "")
+    return done
+
+
+def _review(run: "Sweep", due: Sequence[Transcript]) -> list["Outcome"]:
+    done = []
+    with output.progress("Reviewing") as report:
+        for outcome in run.run(due):
+            outcomes.print_outcome(outcome)
+            report(run.done, len(due))
+            # `reflect run --dry-run` shows a request's text. That of a whole backlog would fill the memory.
+            sizes = [replace(request, system="", user="") for request in outcome.requests]
+            done.append(replace(outcome, requests=sizes))
     return done
 
 
@@ -145,7 +154,9 @@ def _tell_cost(scope: Scope, expected: "Estimate") -> None:
         output.note("Estimated cost: $0, since no model would be called.", "")
         return
     settings = scope.kiln.settings
-    cost = "unknown (it is on your reviewer's own bill)" if expected.cost is None else f"${expected.cost:.2f}"
+    cost = "unknown, since it is on your reviewer's own bill"
+    if expected.cost is not None:
+        cost = f"${expected.cost:.{3 if 0 < expected.cost < 0.1 else 2}f}"
     output.note(
         f"Estimated cost: {cost}, for about {counted(expected.calls, 'model call')} and {expected.tokens:,} "
         f"tokens. The daily cap is {counted(settings.daily_calls, 'call')} or ${settings.daily_spend:g}.",

@@ -16,37 +16,40 @@ _BACK_OFF = (5 * 60, 30 * 60, 3 * 3600)  # after one more failure it is left alo
 class State(NamedTuple):
     version: str
     status: Status
-    reason: str
-    failures: int
-    retry_at: float | None
+    failures: int = 0
+    retry_at: float | None = None
+    reason: str = ""
+    # As a hook gave them, since the file may lie anywhere and need not name its folder.
+    agent: str = ""
+    folder: str = ""
 
 
 def states(ledger: Ledger) -> dict[str, State]:
-    rows = ledger.execute("SELECT path, version, status, reason, failures, retry_at FROM transcripts")
-    return {json.loads(row[0]) if row[0][0] == '"' else row[0]: State(*row[1:]) for row in rows}
+    rows = ledger.execute("SELECT path, version, status, failures, retry_at, reason FROM transcripts")
+    return {
+        json.loads(path) if path[0] == '"' else path: State(
+            *fields, *(json.loads(details) if details else ())
+        )
+        for path, *fields, details in rows
+    }
 
 
-def record(
-    ledger: Ledger, path: str, version: str, status: Status, reason: str = "", retry_at: float | None = None
-) -> None:
-    _store(ledger, path, State(version, status, reason, 0, retry_at))
+def record(ledger: Ledger, path: str, state: State) -> None:
+    details = (state.reason, state.agent, state.folder)
+    ledger.execute(
+        """INSERT OR REPLACE INTO transcripts (path, at, version, status, failures, retry_at, reason)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        *(_key(path), time.time(), *state[:4], json.dumps(details) if any(details) else ""),
+    )
 
 
-def record_failure(ledger: Ledger, path: str, version: str, reason: str) -> None:
+def record_failure(ledger: Ledger, path: str, state: State) -> None:
     """Each failure of the same content waits longer for its next try, and the last gets none."""
     with ledger.transaction():
         counts = "SELECT failures FROM transcripts WHERE path = ? AND version = ?"
-        before = next((row[0] for row in ledger.execute(counts, _key(path), version)), 0)
+        before = next((row[0] for row in ledger.execute(counts, _key(path), state.version)), 0)
         retry_at = time.time() + _BACK_OFF[before] if before < len(_BACK_OFF) else None
-        _store(ledger, path, State(version, "failed", reason, before + 1, retry_at))
-
-
-def _store(ledger: Ledger, path: str, state: State) -> None:
-    ledger.execute(
-        """INSERT OR REPLACE INTO transcripts (path, at, version, status, reason, failures, retry_at)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        *(_key(path), time.time(), *state),
-    )
+        record(ledger, path, state._replace(failures=before + 1, retry_at=retry_at))
 
 
 def _key(path: str) -> str:

@@ -17,6 +17,7 @@ from reflect.triggers import routing
 # One file holds many sessions, and each is finished in its own time.
 MANY_SESSIONS = ("opencode", "aider")
 _SAYS_WHEN_ENDED = ("crucible",)
+_UNFINISHED = ("ended", "failed")
 _DAY = 86400
 
 
@@ -57,6 +58,8 @@ class Scope:
         terms = (settings.min_turns, days, settings.never_read, settings.routes)
         self.terms = files.content_hash(repr(terms))[:12]
         self._project = _Project(self.filters.project) if self.filters.project else None
+        self._folders = self._project.roots if self._project else [current_folder()]
+        self._excluded = [*self.filters.exclude, *map(locations.absolute, self.filters.exclude)]
         self._destinations: dict[str, str] = {}
         self._selected: dict[str, bool] = {}
 
@@ -70,48 +73,61 @@ class Scope:
         """Whether this run's filters admit sessions in `folder`."""
         if folder not in self._selected:
             in_project = self._project is None or self._project.holds(folder)
-            self._selected[folder] = in_project and not routing.matches(folder, list(self.filters.exclude))
+            self._selected[folder] = in_project and not routing.matches(folder, self._excluded)
         return self._selected[folder]
+
+    def key(self, found: Found) -> str:
+        """A filter takes only part of a file of many sessions, so that part gets a record of its own."""
+        if found.agent in MANY_SESSIONS and (self._project or self.filters.exclude):
+            return f"{found.path} {self._project and self._project.name} {sorted(self._excluded)}"
+        return found.path
 
     def backlog(self) -> Backlog:
         states, now = transcripts.states(self.kiln.ledger), time.time()
         backlog = Backlog(is_first=not states)
         for found in self._candidates(states):
-            state = states.get(found.path)
-            ended = (
-                state is not None and state.version == found.version and state.status in ("ended", "failed")
-            )
-            if state and state.version == found.version and not self.is_due(state):
+            known = states.get(self.key(found))
+            state = known if known and known.version == found.version else None
+            ended = state is not None and state.status in _UNFINISHED
+            if state and not self.is_due(state):
                 backlog.active += state.status == "active"
                 if state.status == "failed":
                     backlog.failed[found.path] = state
             elif not (ended or self._may_be_finished(found, now)):
                 backlog.active += 1
-            elif transcript := self.admitted(found, ended=ended):
+            elif transcript := self.admitted(found, ended=ended, folder=known.folder if known else ""):
                 backlog.due.append(transcript)
         return backlog
 
     def admitted(self, found: Found, *, ended: bool, folder: str = "") -> Transcript | None:
-        """Reads no more of the file than it takes to find its folder."""
-        folder = discovery.peek_folder(found) or folder
-        if routing.is_unread(folder) or routing.is_unread(found.path):
+        """Reads no more of the file than it takes to find its folder. `folder` is what a hook said."""
+        from reflect.transcripts.peeking import peek
+
+        if routing.is_unread_file(found.path):
+            return None
+        # An old Gemini CLI gives only a hash of the folder, which these may match.
+        candidates = [
+            *self._folders,
+            *(locations.absolute(route.path) for route in self.kiln.settings.routes),
+        ]
+        folder = peek(Path(found.path), found.agent, candidates).folder or folder
+        if routing.is_unread(folder):
             return None
         if not self.selects(folder) and (folder or found.agent not in MANY_SESSIONS):
             return None
         return Transcript(found, folder, ended and found.agent not in MANY_SESSIONS)
 
     def _candidates(self, states: dict[str, State]) -> list[Found]:
-        agents = self.filters.agents
-        folders = [Path(folder) for folder in (self._project.roots if self._project else [current_folder()])]
+        agents, folders = self.filters.agents, [Path(folder) for folder in self._folders]
         usual = discovery.find_transcripts(agents=agents, folders=folders, kiln=self.kiln.root)
-        recent = {found.path: found for found in usual if found.modified >= self.oldest}
-        # A hook may have named a file that lies elsewhere.
-        unfinished = [path for path, state in states.items() if state.status in ("ended", "failed")]
-        known = {found.path for found in usual}
-        others = [found for path in unfinished if path not in known and not agents and (found := stat(path))]
-        if not others:
-            return list(recent.values())
-        return sorted([*recent.values(), *others], key=lambda found: found.modified, reverse=True)
+        listed = {found.path for found in usual}
+        named_by_hooks = [
+            stat(path, state.agent)
+            for path, state in states.items()
+            if state.status in _UNFINISHED and path not in listed and (not agents or state.agent in agents)
+        ]
+        recent = [found for found in (*usual, *named_by_hooks) if found and found.modified >= self.oldest]
+        return sorted(recent, key=lambda found: found.modified, reverse=True)
 
     def is_due(self, state: State) -> bool:
         if state.status == "skipped":
@@ -134,6 +150,7 @@ class _Project:
         folder = locations.absolute(name)
         is_folder = os.path.isdir(folder) or name.startswith(("/", "~", "."))
         self._identity = "" if is_folder else f"/{name.lower()}"
+        self.name = self._identity or folder
         repository = repository_root(folder) if is_folder else None
         # A home folder that is kept in git is not one project.
         in_repository = repository and str(repository) != locations.absolute("~")
@@ -149,8 +166,8 @@ class _Project:
         return any(locations.is_within(os.path.realpath(folder), root) for root in self.roots)
 
 
-def stat(path: str, agent: str = "claude-code") -> Found | None:
-    """A file that a hook named. `agent` only says how to find its folder quickly."""
+def stat(path: str, agent: str) -> Found | None:
+    """A file that a hook named."""
     return discovery._found(path, agent)
 
 
@@ -161,7 +178,7 @@ def scope_for(kiln: Kiln, filters: Filters | None = None, *, chosen: bool = Fals
     named, the default one takes the sessions that have no route.
     """
     if chosen:
-        return Scope(kiln, filters)
+        return Scope(kiln.for_folder(None), filters)
     named, default = routing.named_kiln(), locations.default_kiln()
     if not named and default and default != str(kiln.root) and routing.is_trusted(default):
         kiln = open_kiln(default, **kiln.flags)

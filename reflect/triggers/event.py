@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import time
 
 from reflect import limits
 
@@ -25,13 +26,20 @@ class Event:
         self.transcript = transcript and os.path.normpath(os.path.join(self.folder, transcript))
 
 
-def read_event(agent: str) -> Event:
+def read_event(agent: str, deadline: float) -> Event:
     """Reads until the JSON is complete, since a caller may leave stdin open."""
     data = bytearray()
-    while len(data) <= limits.LINE_BYTES and (part := os.read(0, 1 << 20)):
+    while (
+        len(data) <= limits.LINE_BYTES and _has_more(deadline - time.time()) and (part := os.read(0, 1 << 20))
+    ):
         data += part
-        may_be_whole = data[-16:].rstrip().endswith(b"}")
-        if may_be_whole and not _has_more(len(data)) and (fields := _parsed(data)) is not None:
+        # Parsing again at each brace of a long prompt would take quadratic time.
+        pause = _PAUSE_SECONDS if len(data) > 1 << 15 else 0
+        if (
+            data[-16:].rstrip().endswith(b"}")
+            and not _has_more(pause)
+            and (fields := _parsed(data)) is not None
+        ):
             return Event(agent, fields)
     if (fields := _parsed(data)) is None:
         from reflect.errors import InputError
@@ -40,9 +48,8 @@ def read_event(agent: str) -> Event:
     return Event(agent, fields)
 
 
-def _has_more(read: int) -> bool:
-    # Parsing again at each brace of a long prompt would take quadratic time.
-    return bool(select.select([0], [], [], _PAUSE_SECONDS if read > 1 << 15 else 0)[0])
+def _has_more(seconds: float) -> bool:
+    return bool(select.select([0], [], [], max(seconds, 0))[0])
 
 
 def _parsed(data: bytearray) -> dict[str, object] | None:

@@ -53,21 +53,20 @@ def _agent_in(arguments: list[str]) -> str:
 
 def _handle(agent: str) -> None:
     started = time.time()
-    _end_by(started + _PROMPT_SECONDS)
-    event = Event(agent, {}) if agent == "git" else read_event(agent)
+    deadline = _end_by(started + _OTHER_SECONDS)
+    event = Event(agent, {}) if agent == "git" else read_event(agent, started + _PROMPT_SECONDS)
     if event.name == PROBE_EVENT:
         _print({"probe": "ok"})
     elif event.name in _PROMPT_EVENTS:
         _on_prompt(event, started)
     elif event.name == "SessionStart":
-        _on_start(event, _end_by(started + _OTHER_SECONDS))
-    elif event.name == "SessionEnd" or agent == "git":
-        _end_by(started + _OTHER_SECONDS)
-        if not routing.is_unread(event.folder):
-            _queue(event, spool.SWEEP if agent == "git" else spool.SESSION)
+        _on_start(event, deadline)
+    elif (event.name == "SessionEnd" or agent == "git") and not routing.is_unread(event.folder):
+        _queue(event, spool.SWEEP if agent == "git" else spool.SESSION)
 
 
 def _on_prompt(event: Event, started: float) -> None:
+    deadline = _end_by(started + _PROMPT_SECONDS)
     if not event.prompt.strip() or not (root := _kiln_for(event)):
         return
     request: dict[str, object] = {"op": "prompt", "prompt": event.prompt}
@@ -75,7 +74,7 @@ def _on_prompt(event: Event, started: float) -> None:
     if context is None:
         from reflect.triggers import fallback
 
-        context = fallback.for_prompt(root, event, started + _PROMPT_SECONDS)
+        context = fallback.for_prompt(root, event, deadline)
     _reply(event, context)
 
 

@@ -108,9 +108,7 @@ def _hook(target: str, *, project: bool) -> Hook:
     except (HookError, InputError) as error:
         return Hook(target, scope, path, False, [], str(error) if path and target != "cron" else "")
     is_stale = commands and not launcher.is_working(launcher_of(target))
-    problem = (
-        "It starts a reflect that has moved, or another one. Run `reflect doctor --fix`." if is_stale else ""
-    )
+    problem = "It starts a reflect that has moved or is gone. Run `reflect doctor --fix`." if is_stale else ""
     return Hook(target, scope, path, bool(commands), commands, problem)
 
 

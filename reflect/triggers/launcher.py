@@ -10,7 +10,6 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-import reflect
 from reflect import files, locations
 from reflect.errors import HookError
 from reflect.triggers import log
@@ -28,8 +27,12 @@ _SCRIPT = """\
 # Written by `reflect hooks install`. `reflect doctor --fix` writes it again.
 {variables}
 python={python}
-if [ -x "$python" ] && [ -f {package} ]; then
-    exec "$python" -EP -c 'from reflect.__main__ import main; main()' "$@"
+if [ -x "$python" ]; then
+    "$python" -EP -c 'try: from reflect.__main__ import main
+except ImportError: raise SystemExit(127)
+main()' "$@"
+    status=$?
+    [ $status = 127 ] || {{ [ "$1" = hook ] && exit 0; exit $status; }}
 fi
 if [ ! -e "$0.warned" ]; then
     warning={warning}
@@ -61,18 +64,18 @@ def repoint(name: str) -> bool:
 
 
 def is_working(name: str) -> bool:
-    """Whether it exists and starts this very installation."""
-    script = _read(name)
-    started = re.search(r"(?m)^python=(.*)$", script)
+    """As far as can be told without running it."""
+    started = re.search(r"(?m)^python=(.*)$", _read(name))
     python = shlex.split(started[1])[0] if started else ""
-    return all(os.access(file, os.X_OK) for file in (python, path(name))) and _package() in script
+    return (
+        all(os.access(file, os.X_OK) for file in (python, path(name))) and not path(f"{name}.warned").exists()
+    )
 
 
 def _write(name: str, variables: str) -> bool:
     script = _SCRIPT.format(
         variables=variables,
         python=shlex.quote(sys.executable),
-        package=_package(),
         warning=shlex.quote(_WARNING),
         log=shlex.quote(log.path()),
     )
@@ -87,10 +90,6 @@ def _write(name: str, variables: str) -> bool:
 
 def _read(name: str) -> str:
     return os.fsdecode(files.read_bytes(path(name))) if path(name).exists() else ""
-
-
-def _package() -> str:
-    return shlex.quote(reflect.__file__)
 
 
 def command(agent: str, *, kiln: Path | None, tracked: bool) -> str:

@@ -8,6 +8,8 @@ import os
 
 from reflect import locations
 
+_PATH_BYTES = 4096
+
 
 def named_kiln() -> str | None:
     named = os.environ.get("REFLECT_KILN") or os.environ.get("CRUCIBLE_KILN")
@@ -16,12 +18,26 @@ def named_kiln() -> str | None:
 
 def destination(folder: str, named: str | None, general: str | None) -> str | None:
     """The kiln that learns from sessions in `folder`. If it is unmounted, no other stands in."""
-    if not folder:
-        return named or general
-    own, routed = _own_kiln(folder), locations.routed_kiln(folder)
-    if routed:
+    places = [folder, *filter(None, [main_checkout(folder)])] if folder else []
+    own = next(filter(None, map(_own_kiln, places)), None)
+    if routed := next(filter(None, map(locations.routed_kiln, places)), None):
         return own if own and locations.routed_kiln(own) == routed else routed
     return named or own or general
+
+
+def main_checkout(folder: str) -> str | None:
+    """Where the repository is, if `folder` is in a linked worktree. Agents make those all over the disk."""
+    while not os.path.exists(marker := os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    if not (pointer := _read(marker, _PATH_BYTES).removeprefix("gitdir:").strip()):
+        return None
+    record = os.path.realpath(os.path.join(folder, pointer))
+    # Anyone can write such a pointer, so the repository must point back.
+    back = _read(os.path.join(record, "gitdir"), _PATH_BYTES).strip()
+    if not back or os.path.realpath(os.path.join(record, back)) != os.path.realpath(marker):
+        return None
+    return os.path.dirname(os.path.dirname(record)).removesuffix("/.git")
 
 
 def kiln_for_recall(folder: str) -> str | None:
@@ -57,11 +73,16 @@ def is_unread(folder: str) -> bool:
     return matches(folder, _never_read())
 
 
+def is_unread_file(transcript: str) -> bool:
+    """Only a full path covers a file, since a name such as `projects` is meant for the user's folders."""
+    return matches(transcript, [pattern for pattern in _never_read() if pattern.startswith(("/", "~"))])
+
+
 def matches(folder: str, patterns: list[str]) -> bool:
     """A pattern is a folder or a glob, and covers what lies below. A relative one may start at any depth."""
     if not folder or not patterns:
         return False
-    spellings = {os.path.abspath(folder), os.path.realpath(folder)}
+    spellings = {os.path.abspath(folder), os.path.realpath(folder), main_checkout(folder) or folder}
     return any(_covers(pattern, path) for pattern in patterns if pattern for path in spellings)
 
 
@@ -117,7 +138,7 @@ def _read(path: str, most: int) -> str:
         return ""
     try:
         with open(path, "rb") as file:
-            return file.read(most).decode(errors="ignore")
+            return os.fsdecode(file.read(most))
     except OSError:
         return ""
 

@@ -13,6 +13,7 @@ SESSION, SWEEP = "session", "sweep"
 # They move the agents' folders, or choose what is run and where it connects. None holds a key.
 _PLACES = ("PATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "CRUCIBLE_HOME", "CRUCIBLE_KILN")
 _SERVERS = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")
+_KEYS = ("KEY", "TOKEN", "SECRET", "PASSWORD")  # no setting ends so, but a variable that one names may
 # Inside a git hook these tie every git command to that commit.
 _GIT_STATE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
@@ -26,7 +27,7 @@ def work_variables() -> dict[str, str]:
     return {
         name: locations.absolute(value) if value and name.endswith("_KILN") else value
         for name, value in os.environ.items()
-        if name.startswith("REFLECT_") or name in _PLACES or name in _SERVERS
+        if (name.startswith("REFLECT_") and not name.endswith(_KEYS)) or name in _PLACES or name in _SERVERS
     }
 
 

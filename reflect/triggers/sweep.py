@@ -1,26 +1,29 @@
 """Reviewing a backlog: newest first, a few sessions at a time, each in the kiln that it belongs to."""
 
+import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import SimpleQueue
 
 from reflect.api.review import ALREADY_REVIEWED, DRY_RUN, Outcome, review_session
-from reflect.errors import KilnError, ReflectError
-from reflect.kiln.kiln import Kiln, open_kiln
-from reflect.kiln.queue import load_queue
-from reflect.ledger import reviews, spending, transcripts
+from reflect.errors import ReflectError
+from reflect.kiln.kiln import Kiln
+from reflect.ledger import reviews, transcripts
 from reflect.redact import redact
-from reflect.text import counted, parse_timestamp
+from reflect.text import parse_timestamp, timestamp
 from reflect.transcripts import Session, read_sessions
+from reflect.transcripts.discovery import Found
 from reflect.triggers import log, routing
 from reflect.triggers.backlog import MANY_SESSIONS, Scope, Transcript
 from reflect.triggers.greeting import is_cap
+from reflect.triggers.reviewers import Reviewers
 
-_AT_ONCE = 3
+_FOLDER_MAY_BE_LOST = ("gemini", "cursor")
+_NO_FOLDER = "its folder is unknown, so your routes and `never_read` cannot be applied; use `reflect run`"
 
 
 @dataclass
@@ -47,30 +50,23 @@ class _Review:
         return next((message.text for message in self.session.human_turns), self.session.id)
 
 
-@dataclass
 class Sweep:
     """One run. Transcripts are read and recorded in the caller's thread; only reviews run in others."""
 
-    scope: Scope
-    unattended: bool = False
-    dry_run: bool = False
-    limit: int | None = None
-    progress: Callable[[int, int], None] = lambda done, total: None
-    stops: dict[str, str] = field(default_factory=dict, init=False)  # why some work was left
-    left: int = field(default=0, init=False)  # transcripts that the next sweep takes up
-    kilns: dict[str, Kiln] = field(default_factory=dict, init=False)  # those that were used
-
-    def __post_init__(self) -> None:
+    def __init__(
+        self, scope: Scope, *, unattended: bool = False, dry_run: bool = False, limit: int | None = None
+    ) -> None:
+        self.reviewers = Reviewers(scope, unattended=unattended)
+        self.left = 0  # transcripts that the next sweep takes up
+        self.done = 0  # transcripts that this one has finished with, those included
+        self._scope, self._dry_run = scope, dry_run
+        self._allowance = sys.maxsize if limit is None else limit
         self._running: list[_Review] = []
         self._results: SimpleQueue[tuple[_Review, Outcome]] = SimpleQueue()
         self._outcomes: deque[Outcome] = deque()
-        self._by_folder: dict[str, Kiln] = {}
-        self._working: set[str] = set()  # accounts whose reviewer has answered
-        self._counted = self._closed = self._total = 0
 
     def run(self, due: Sequence[Transcript]) -> Iterator[Outcome]:
         """Yields an outcome for each session that had something new."""
-        self._total = len(due)
         for transcript in due:
             file = _File(transcript)
             for review in self._reviews_in(file):
@@ -90,25 +86,30 @@ class Sweep:
 
     def _reviews_in(self, file: _File) -> Iterator[_Review]:
         found, folder = file.transcript.found, file.transcript.folder
-        if self._is_at_limit() or (folder and not self._kiln_for(file, folder)):
+        if self._allowance <= 0 or (folder and not self._kiln_for(file, folder)):
             file.held_back = True
             return
         try:
-            for session in read_sessions(Path(found.path)):
-                session.cwd = session.cwd or folder
+            for session in _sessions_in(found):
+                session.cwd = self.reviewers.on_its_route(session.cwd or folder)
                 if self._is_wanted(file, session) and (kiln := self._kiln_for(file, session.cwd)):
                     yield _Review(file, kiln, session)
         except Exception as error:  # one odd file must not end the sweep
             self._unreadable(file, error)
 
     def _is_wanted(self, file: _File, session: Session) -> bool:
-        found, scope = file.transcript.found, self.scope
+        found, scope = file.transcript.found, self._scope
+        has_boundaries = scope.kiln.settings.routes or scope.kiln.settings.never_read
         is_shared_file = found.agent in MANY_SESSIONS
         updated = (parse_timestamp(session.updated) if is_shared_file else None) or found.modified
         if routing.is_unread(session.cwd) or (is_shared_file and updated < scope.oldest):
             file.passed_over = True
         elif not scope.selects(session.cwd):
-            file.held_back = True
+            file.passed_over = True
+            file.held_back |= not is_shared_file  # whose filtered part has a record of its own
+        elif not session.cwd and found.agent in _FOLDER_MAY_BE_LOST and has_boundaries:
+            file.passed_over = True
+            self._outcomes.append(Outcome(session.id, found.path, "skipped", _NO_FOLDER))
         elif file.transcript.ended or session.ended or max(time.time() - updated, 0) >= scope.idle_seconds:
             return True
         else:
@@ -117,55 +118,18 @@ class Sweep:
         return False
 
     def _kiln_for(self, file: _File, folder: str) -> Kiln | None:
-        """The kiln with the settings for `folder`, or None if it cannot take a session now."""
-        root = self.scope.destination(folder)
-        if root not in self.stops and folder not in self._by_folder:
-            try:
-                self.kilns[root] = self.kilns.get(root) or self._open(root)
-                self._by_folder[folder] = self.kilns[root].for_folder(folder or None)
-            except ReflectError as error:
-                self.stops[root] = str(error)
-        kiln = None if root in self.stops else self._by_folder[folder]
-        if kiln and not kiln.settings.enabled:
-            self.stops[f"{root} enabled"] = "Reflection is switched off: `enabled` is false."
-        elif kiln and _account(kiln) not in self.stops:
-            return kiln
-        file.held_back = True
-        return None
-
-    def _open(self, root: str) -> Kiln:
-        own = self.scope.kiln
-        kiln = own if root == str(own.root) else open_kiln(root, **own.flags)
-        if not kiln.trusted and (self.unattended or kiln is not own):
-            raise KilnError(f"Sessions wait for the kiln {root}. Run `reflect init` on it.")
+        kiln = self.reviewers.kiln_for(folder)
+        file.held_back |= kiln is None
         return kiln
 
     def _has_room_for(self, review: _Review) -> bool:
-        settings = review.kiln.settings
-        if settings.reviewer == "builtin" or _account(review.kiln) not in self._working:
-            return False  # threads would gain nothing, or a bad key would fail three times at once
         if any(other.opening == review.opening for other in self._running):
             return False  # the turns that they share would be paid for twice
-        # Near a cap the order must be kept, so that what is left goes to the newest sessions.
-        spent = spending.summary(review.kiln.ledger)
-        room = [_AT_ONCE, settings.daily_calls - spent.calls_today]
-        if spent.cost_today:
-            room.append(int((settings.daily_spend / spent.cost_today - 1) * spent.calls_today))
-        if self.limit is not None:
-            room.append(self.limit - self._counted)
-        return len(self._running) < min(room)
-
-    def _is_at_limit(self) -> bool:
-        return self.limit is not None and self._counted >= self.limit
+        return len(self._running) < min(self.reviewers.room(review.kiln), self._allowance)
 
     def _start(self, review: _Review) -> None:
-        kiln = review.kiln
-        if self.unattended and (pending := len(load_queue(kiln).pending)) >= kiln.settings.max_pending:
-            self.stops[str(kiln.root)] = (
-                f"Paused while {counted(pending, 'proposal')} wait in {kiln.root} (`max_pending`). "
-                "Decide with `reflect proposals review`."
-            )
-        if self._is_at_limit() or not self._kiln_for(review.file, review.session.cwd):
+        self.reviewers.check_queue(review.kiln)
+        if self._allowance <= 0 or not self._kiln_for(review.file, review.session.cwd):
             review.file.held_back = True
             return
         review.file.open_parts += 1
@@ -176,7 +140,7 @@ class Sweep:
     def _review(self, review: _Review) -> None:
         session = review.session
         try:
-            outcome = review_session(review.kiln, session, dry_run=self.dry_run)
+            outcome = review_session(review.kiln, session, dry_run=self._dry_run)
         except Exception as error:
             outcome = Outcome(session.id, session.source, "failed", _reason(error))
         self._results.put((review, outcome))
@@ -189,20 +153,22 @@ class Sweep:
             outcome = self._paused(review, outcome)
         elif outcome.status == "failed":
             file.failure = outcome.reason
+            self.reviewers.failed(review.kiln)
         elif outcome.status == "reviewed":
-            self._working.add(_account(review.kiln))
+            self.reviewers.succeeded(review.kiln)
         elif outcome.reason != ALREADY_REVIEWED and not review.session.excluded:
             file.passed_over = True
         if outcome.reason != ALREADY_REVIEWED:
-            self._counted += outcome.status != "skipped" or outcome.reason == DRY_RUN
+            self._allowance -= outcome.status != "skipped" or outcome.reason == DRY_RUN
             self._outcomes.append(outcome)
         self._close_part(file)
 
     def _paused(self, review: _Review, outcome: Outcome) -> Outcome:
-        self.stops[_account(review.kiln)] = outcome.reason
+        self.reviewers.stop(review.kiln, outcome.reason)
         review.file.held_back = True
         if not is_cap(outcome.reason):
             return outcome
+        # The user's own cap is no failure, so the record that says so is corrected.
         session = review.session
         reviews.record(
             review.kiln.ledger, session.id, outcome.source, "skipped", outcome.reason, agent=session.format
@@ -212,7 +178,7 @@ class Sweep:
     def _unreadable(self, file: _File, error: Exception) -> None:
         path, file.failure = file.transcript.found.path, _reason(error)
         self._outcomes.append(Outcome(Path(path).stem, path, "failed", file.failure))
-        if not self.dry_run and (kiln := self._kiln_for(file, file.transcript.folder)):
+        if not self._dry_run and (kiln := self._kiln_for(file, file.transcript.folder)):
             reviews.record(kiln.ledger, Path(path).stem, path, "failed", file.failure)
 
     def _close_part(self, file: _File) -> None:
@@ -220,29 +186,33 @@ class Sweep:
         if file.open_parts:
             return
         self.left += file.held_back
-        if not self.dry_run:
+        if not self._dry_run:
             self._record(file)
-        self._closed += 1
-        self.progress(self._closed, self._total)
+        self.done += 1
 
     def _record(self, file: _File) -> None:
-        ledger, (path, _, _, version) = self.scope.kiln.ledger, file.transcript.found
+        ledger, found = self._scope.kiln.ledger, file.transcript.found
+        key, state = self._scope.key(found), transcripts.State(found.version, "reviewed")
         if file.failure:
-            transcripts.record_failure(ledger, path, version, file.failure)
+            state = state._replace(agent=found.agent, folder=file.transcript.folder)
+            transcripts.record_failure(ledger, key, state._replace(status="failed", reason=file.failure))
         elif file.held_back:
             return
         elif file.active_until:
-            transcripts.record(ledger, path, version, "active", retry_at=file.active_until)
+            transcripts.record(ledger, key, state._replace(status="active", retry_at=file.active_until))
         elif file.passed_over:
-            transcripts.record(ledger, path, version, "skipped", self.scope.terms)
+            transcripts.record(ledger, key, state._replace(status="skipped", reason=self._scope.terms))
         else:
-            transcripts.record(ledger, path, version, "reviewed")
+            transcripts.record(ledger, key, state)
 
 
-def _account(kiln: Kiln) -> str:
-    """A pause binds one reviewer in one kiln. Other routes carry on."""
-    settings = kiln.settings
-    return repr((kiln.root, settings.reviewer, settings.model, settings.base_url, settings.command))
+def _sessions_in(found: Found) -> Iterable[Session]:
+    if found.agent != "aider":
+        return read_sessions(Path(found.path))
+    sessions = list(read_sessions(Path(found.path)))
+    for last in sessions[-1:]:  # Aider records only when a session starts
+        last.updated = timestamp(found.modified)
+    return sessions
 
 
 def _reason(error: Exception) -> str:
@@ -258,6 +228,6 @@ def run_unattended(
     failures = [
         f"{item.source}: {item.reason}" for item in outcomes if item.status == "failed" and not item.paused
     ]
-    for line in (*failures, *sweep.stops.values()):
+    for line in (*failures, *sweep.reviewers.stops.values()):
         log.problem(source, line)
     return outcomes

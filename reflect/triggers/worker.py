@@ -99,7 +99,8 @@ def _ended(scope: Scope, jobs: Sequence[_Job]) -> list[Transcript]:
         elif transcript := scope.admitted(found, ended=True, folder=job.folder):
             state = states.get(found.path)
             if state is None or state.version != found.version or state.status == "active":
-                transcripts.record(scope.kiln.ledger, found.path, found.version, "ended")
+                ended = transcripts.State(found.version, "ended", agent=found.agent, folder=transcript.folder)
+                transcripts.record(scope.kiln.ledger, found.path, ended)
             elif not scope.is_due(state):
                 continue
             due[found.path] = transcript
