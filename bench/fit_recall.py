@@ -10,8 +10,9 @@ Each kiln is scored by weights that were fitted on the other kilns alone. The ba
 import argparse
 import json
 import os
+import random
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,14 +23,24 @@ from reflect.index.corpus import Corpus, Filter
 from reflect.index.local import open_index
 from reflect.kiln.create import init_kiln
 from reflect.recall import related, relevance, signals
+from reflect.recall.prompt import wording
 
 DATA = Path(__file__).resolve().parent / "data" / "recall-dev"
 EVERYTHING = Filter()
 SMALL_TALK = ("chatter", "off_topic")
 BARS = np.arange(-4, 5, 0.05)
 # Each model's signals, with a typical spread for each, so that one penalty suits them all.
-RECALL = {"meaning": 0.1, "gist": 0.1, "task": 0.15, "words": 0.3, "exact": 1, "parts": 1}
-RECALL_BY_KEYWORDS = {"words": 0.3, "exact": 1, "parts": 1}
+RECALL = {
+    "meaning": 0.1,
+    "gist": 0.1,
+    "task": 0.15,
+    "astray": 0.5,
+    "wording": 0.3,
+    "words": 0.3,
+    "exact": 1,
+    "parts": 1,
+}
+RECALL_BY_KEYWORDS = {"wording": 0.3, "words": 0.3, "exact": 1, "parts": 1}
 RELATED = {"meaning": 0.1, "gist": 0.1, "remainder": 0.1, "covered": 0.15, "contrast": 2}
 RELATED_BY_KEYWORDS = {"covered": 0.15}
 
@@ -54,32 +65,53 @@ class WithoutEmbedder:
         return None
 
 
-def load(folder, scratch, stack):
-    notes, prompts, pairs = (
-        [json.loads(line) for line in (folder / f"{name}.jsonl").read_text().splitlines()]
-        for name in ("notes", "prompts", "pairs")
-    )
+def rows(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def load(folder, scratch, stack, others=()):
+    """A kiln of the folder's notes, filled up with those of `others`, as a kiln serves several projects."""
+    notes, prompts, pairs = (rows(folder / f"{name}.jsonl") for name in ("notes", "prompts", "pairs"))
+    filling = [note for other in others for note in rows(other / "notes.jsonl")]
+    random.Random(folder.name).shuffle(filling)
     kiln = init_kiln(scratch / folder.name).kiln
-    for note in notes:
+    for note in notes + filling[: len(notes)]:
         (kiln.root / f"{note['id']}.md").write_text(
             f"---\ntitle: {json.dumps(note['title'])}\n---\n{note['body']}\n"
         )
     return Sample(folder.name, stack.enter_context(open_index(kiln)), notes, prompts, pairs)
 
 
-def fit_directions(samples):
-    """The average prompt, the average note, and the way in which prompts that call for a note differ."""
+def ridge(table, wanted, penalty):
+    return table.T @ np.linalg.solve(table @ table.T + penalty * np.eye(len(table)), wanted - wanted.mean())
+
+
+def fit_prompts(samples, unseen=()):
+    """The average prompt, the average note, and how prompts that call for a note differ from the rest."""
     embed = samples[0].corpus.embed
-    cases = list({case["prompt"]: case for sample in samples for case in sample.prompts}.values())
-    prompts = embed([case["prompt"] for case in cases]).astype(float)
-    notes = embed([f"{note['title']}\n{note['body']}" for sample in samples for note in sample.notes])
-    centred, wanted = prompts - prompts.mean(0), np.array([1 if case["relevant"] else -1 for case in cases])
+    cases = [case for sample in samples for case in sample.prompts]
+    labels = {case["prompt"]: case["kind"] for case in cases + rows(DATA / "requests.jsonl")}
+    labels = {prompt: kind for prompt, kind in labels.items() if prompt not in unseen}
+    prompts, kinds = embed(list(labels)), list(labels.values())
+    wanted = np.where(np.isin(kinds, [*SMALL_TALK, "near_miss", "routine"]), -1, 1)
     directions = {
-        "prompt": prompts[[case["kind"] not in SMALL_TALK for case in cases]].mean(0),
-        "note": notes.mean(0),
-        "task": np.linalg.solve(centred.T @ centred + 12 * np.eye(centred.shape[1]), centred.T @ wanted),
+        "prompt": embed([case["prompt"] for case in cases if case["kind"] not in SMALL_TALK]).mean(0),
+        "note": embed(
+            [f"{note['title']}\n{note['body']}" for sample in samples for note in sample.notes]
+        ).mean(0),
+        "task": ridge(prompts - prompts.mean(0), wanted, 12),
+        "astray": ridge(prompts - prompts.mean(0), np.isin(kinds, ["off_topic"]) * 1.0, 1),
     }
-    return {name: " ".join(f"{number:.4f}" for number in vector) for name, vector in directions.items()}
+    worded = [wording(prompt) for prompt in labels]
+    cues = sorted(cue for cue, count in Counter(cue for own in worded for cue in own).items() if count >= 4)
+    table = np.array([[(cue in own) / (len(own) + 1) ** 0.5 for cue in cues] for own in worded])
+    leanings = zip(cues, ridge(table, wanted, 3).round(2).tolist(), strict=True)
+    return {
+        "wording": {cue: leaning for cue, leaning in leanings if abs(leaning) >= 0.15},
+        "directions": {
+            name: " ".join(f"{number:.4f}" for number in vector) for name, vector in directions.items()
+        },
+    }
 
 
 def fit_choice(choices, spreads):
@@ -177,8 +209,9 @@ def cross_validate(name, cases, fit, spreads, odds, figures, merit):
 def weigh_prompts(samples, wrap):
     cases = {}
     for sample in samples:
-        # The directions are fitted too, so a kiln's signals must come from the other kilns' directions.
-        signals.fitted()["directions"] = fit_directions([other for other in samples if other is not sample])
+        # Some signals are fitted too, and must not have seen this kiln.
+        others = [other for other in samples if other is not sample]
+        signals.fitted().update(fit_prompts(others, {case["prompt"] for case in sample.prompts}))
         corpus = wrap(sample.corpus)
         cases[sample.name] = [
             (case, relevance.weigh(corpus, case["prompt"], EVERYTHING)) for case in sample.prompts
@@ -223,7 +256,7 @@ def fit_all(samples):
     return {
         name: cross_validate(name, weigh(samples, wrap), fit, spreads, odds, figures, merit)
         for name, ((weigh, fit, odds, figures), wrap, spreads, merit) in models.items()
-    } | {"directions": fit_directions(samples)}
+    } | fit_prompts(samples)
 
 
 def main():
@@ -238,7 +271,12 @@ def main():
             del os.environ[name]
         os.environ["HOME"] = scratch
         folders = sorted(folder for folder in DATA.iterdir() if folder.is_dir())
-        weights = fit_all([load(folder, Path(scratch), stack) for folder in folders])
+        weights = fit_all(
+            [
+                load(folder, Path(scratch), stack, [other for other in folders if other != folder])
+                for folder in folders
+            ]
+        )
     if arguments.write:
         signals.WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
 

@@ -9,6 +9,8 @@ from reflect.index.corpus import Corpus
 from reflect.index.embed import Vectors
 from reflect.recall.signals import Signals, above, cosine_floor, fitted
 
+_ASTRAY_NOISE = 0.1
+
 
 class Meaning:
     """The parts of one prompt as vectors, each both as written and as bare keywords."""
@@ -16,31 +18,34 @@ class Meaning:
     def __init__(self, corpus: Corpus, written: Vectors, bare: Vectors) -> None:
         self._is_fitted = corpus.embedder_name == DEFAULT_EMBEDDER
         self._floor = cosine_floor(corpus)
-        self._written, self._bare = self._centred(written, "prompt"), self._centred(bare, "prompt")
-        self._task = np.zeros(len(written))
+        self._written, self._bare = written, bare
         if self._is_fitted:
-            self._task = (written - _direction("prompt")) @ _direction("task")
+            self._written, self._bare = _centred(written, "prompt"), _centred(bare, "prompt")
+            self._task, self._astray = _along(written, "task"), _along(written, "astray")
 
     def signals(self, passage: Vectors) -> list[Signals]:
         """One for each part."""
-        note = self._centred(passage, "note")
-        rows = zip(
-            (self._written @ note).tolist(), (self._bare @ note).tolist(), self._task.tolist(), strict=True
-        )
-        return [
-            {"meaning": self.scaled(written), "gist": self.scaled(bare), "task": task}
-            for written, bare, task in rows
-        ]
+        note = _centred(passage, "note") if self._is_fitted else passage
+        columns = {"meaning": self._written @ note, "gist": self._bare @ note}
+        columns = {name: (cosines - self._floor) / (1 - self._floor) for name, cosines in columns.items()}
+        if self._is_fitted:
+            # A question about gardening is astray from a note on random seeds, but not from one on gardening.
+            astray = self._astray - max(float(_along(passage, "astray")), 0) * 2 - _ASTRAY_NOISE
+            columns |= {"task": self._task, "astray": astray.clip(0)}
+        return [dict(zip(columns, row, strict=True)) for row in np.array([*columns.values()]).T.tolist()]
 
     def scaled(self, cosine: float) -> float:
         return above(self._floor, cosine)
 
-    def _centred(self, vectors: Vectors, kind: str) -> Vectors:
-        if not self._is_fitted:
-            return vectors
-        moved = vectors - _direction(kind)
-        unit: Vectors = moved / np.linalg.norm(moved, axis=-1, keepdims=True)
-        return unit
+
+def _centred(vectors: Vectors, kind: str) -> Vectors:
+    moved = vectors - _direction(kind)
+    unit: Vectors = moved / np.linalg.norm(moved, axis=-1, keepdims=True)
+    return unit
+
+
+def _along(vectors: Vectors, name: str) -> Vectors:
+    return (vectors - _direction("prompt")) @ _direction(name)
 
 
 def _direction(name: str) -> Vectors:

@@ -14,6 +14,7 @@ _EDGE_CHARS = 6000  # people write before and after what they paste
 _SEARCHED_CHARS = 400_000
 _MOST_ALARMS = 40
 _ALARMS = ("rror", "ERR", "xception", "FAIL", "fail", "fatal", "FATAL", "panic", "denied")
+_PLAIN_WORD = re.compile(r"[a-z']+|\?")
 _NUMBER = re.compile(r"\b[0-9a-f]*\d[0-9a-f]*\b|\d+")
 
 
@@ -26,6 +27,12 @@ def parts(corpus: Corpus, prompt: str) -> list[str]:
         found = _promising(corpus, found)
     whole = [prompt.strip()] if found and len(prompt) <= _WHOLE_CHARS else []
     return whole if whole and len(shapes) == 1 else whole + found
+
+
+def wording(text: str) -> set[str]:
+    """What shows the kind of request: its words, small ones included, and which of them comes first."""
+    found = _PLAIN_WORD.findall(text.lower().replace("’", "'"))
+    return {*found, f"^{found[0]}"} if found else set()
 
 
 def _pieces(prompt: str) -> list[str]:

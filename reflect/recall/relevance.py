@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from reflect.index import keywords
 from reflect.index.corpus import Corpus, Filter, Passage
 from reflect.recall.hit import Hit, lesson_hit
-from reflect.recall.prompt import parts
+from reflect.recall.prompt import parts, wording
 from reflect.recall.signals import (
     Signals,
     as_score,
+    fitted,
     is_readable,
     log_odds,
     passage_literals,
@@ -25,12 +26,12 @@ if TYPE_CHECKING:
     from reflect.index.embed import Vectors
     from reflect.recall.meaning import Meaning
 
-_NEAREST, _MATCHING = 12, 6  # candidates by vector and by keyword
+_NEAREST, _MATCHING = 6, 4  # candidates by vector and by keyword
 _MOST_PASSAGES = 3  # weighed in each note
 _MOST_WORDS = 48
 _LESSON_TERMS = 30  # a passage with more than a typical lesson's terms shares some by chance
-_CROWDED = 0.2  # the cosine that the last of the nearest notes reaches in a kiln of a few dozen
-_CROWD_WEIGHT = 10.0
+# Among thousands of notes some are close by chance, so a note must stand out from the 40th nearest.
+_CROWD, _CROWD_COSINE, _CROWD_WEIGHT = 40, 0.08, 18.0
 _RUNNER_UP_GRACE = 1.0  # once one note applies, the prompt is known to be about the kiln's subjects
 _RUNNER_UP_GAP = 4.0
 
@@ -40,6 +41,7 @@ class _Part:
     text: str
     rarity: dict[str, float]  # of each of its terms
     literals: list[str]
+    wording: float  # above zero for a change or a fault, below for a chore, a general question or chatter
 
 
 def applicable(corpus: Corpus, prompt: str, where: Filter, limit: int = 3) -> list[Hit]:
@@ -68,7 +70,7 @@ def weigh(corpus: Corpus, prompt: str, where: Filter) -> dict[str, list[Signals]
     texts = parts(corpus, prompt) if corpus.size() else []
     if not texts:
         return {}
-    asked = [_Part(text, rarities(corpus, keywords.terms(text)), keywords.literals(text)) for text in texts]
+    asked = [_part(corpus, text) for text in texts]
     candidates = _matching(corpus, asked, where)
     meaning, written, crowds = None, None, [0.0] * len(asked)
     if (vectors := _embed(corpus, texts)) is not None:
@@ -77,10 +79,10 @@ def weigh(corpus: Corpus, prompt: str, where: Filter) -> dict[str, list[Signals]
         written = vectors[: len(texts)]
         meaning = Meaning(corpus, written, vectors[len(texts) :])
         for number, vector in enumerate(written):
-            near = corpus.nearest(vector, where, _NEAREST)
-            candidates.update(list(near)[: max(_NEAREST // (len(texts) + 1), 3)])
-            if len(near) == _NEAREST:
-                crowds[number] = max(meaning.scaled(min(near.values())) - _CROWDED, 0)
+            near = corpus.nearest(vector, where, _CROWD)
+            candidates.update(list(near)[: max(_NEAREST // len(texts), 3)])
+            if len(near) == _CROWD:
+                crowds[number] = max(meaning.scaled(min(near.values())) - _CROWD_COSINE, 0)
     return {
         path: [
             signals
@@ -89,6 +91,12 @@ def weigh(corpus: Corpus, prompt: str, where: Filter) -> dict[str, list[Signals]
         ]
         for path, passages in corpus.passages(candidates).items()
     }
+
+
+def _part(corpus: Corpus, text: str) -> _Part:
+    cues, weights = wording(text), fitted()["wording"]
+    leaning = math.fsum(weights.get(cue, 0) for cue in cues) / math.sqrt(len(cues) + 1)
+    return _Part(text, rarities(corpus, keywords.terms(text)), keywords.literals(text), leaning)
 
 
 def _embed(corpus: Corpus, texts: list[str]) -> "Vectors | None":
@@ -134,6 +142,7 @@ def _pairings(
         yield closeness | {
             "words": shared / math.sqrt((sum(part.rarity.values()) + 1) * length),
             "exact": float(bool(exact)),
+            "wording": part.wording,
             "parts": math.log(len(asked)),
             "crowd": crowd,
         }

@@ -80,7 +80,9 @@ def above(floor: float, cosine: float) -> float:
 
 def is_readable(corpus: Corpus, text: str) -> bool:
     """The default embedder finds any two texts in another script alike, so its vectors prove nothing there."""
-    if text.isascii() or corpus.embedder_name != DEFAULT_EMBEDDER:
-        return True
-    letters = [character for character in text if character.isalpha()]
+    return corpus.embedder_name != DEFAULT_EMBEDDER or is_latin(text)
+
+
+def is_latin(text: str) -> bool:
+    letters = [] if text.isascii() else [character for character in text if character.isalpha()]
     return sum(letter > "\u024f" for letter in letters) <= len(letters) / 4
