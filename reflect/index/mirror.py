@@ -33,6 +33,7 @@ class Mirror:
         self._edition = ""  # of the open store: a digest of its settings, then a random part
         self._collections: dict[bool, str] = {}  # by whether it holds traces; only those with vectors
         self._state: str | None = None  # the state of the index that the open store matches
+        self._files = b""  # its files' listing after our last write
         self._guard = threading.Lock()
 
     def refresh(self, db: Database, kiln: Kiln, model: str, *, opened: bool, progress: Progress) -> None:
@@ -80,8 +81,8 @@ class Mirror:
 
     def close(self) -> None:
         with self._guard:
-            whole = self._state is not None and self._is_embedded
-            if self._abandon() and whole and self._folder(self._edition).is_dir():
+            whole = self._state is not None and self._is_embedded and self._is_intact()
+            if self._abandon() and whole:
                 with suppress(ReflectError, OSError):  # the price is a rebuild
                     seal.close(self._folder(self._edition))
 
@@ -93,8 +94,21 @@ class Mirror:
         return self._kiln.cache_folder / f"{self._kiln.settings.store}-store-{edition}"
 
     def _is_superseded(self, db: Database) -> bool:
-        lost = self._is_embedded and not self._folder(self._edition).is_dir()
-        return lost or db.get("store") != self._edition
+        return db.get("store") != self._edition or not self._is_intact()
+
+    def _is_intact(self) -> bool:
+        """Whether nothing else has touched the open store's files."""
+        if not self._is_embedded:
+            return True
+        return self._folder(self._edition).is_dir() and (
+            self._state is None or self._files == self._listing()
+        )
+
+    def _listing(self) -> bytes:
+        with suppress(OSError):
+            if self._is_embedded and self._kiln.settings.store == "chroma":  # Milvus writes in the background
+                return seal.listing(self._folder(self._edition))
+        return b""
 
     def _goal(self, state: str) -> str:
         sharing = sharing_key(self._kiln.settings) if stores.is_remote(self._kiln.settings) else ""
@@ -121,7 +135,7 @@ class Mirror:
                 self._push(db, store, wanted, progress)
         db.put("mirrored", self._goal(state))
         self._collections = {trace: self._name(trace) for trace in {trace for trace, _ in wanted}}
-        self._state = state
+        self._files, self._state = self._listing(), state
 
     def _wanted(self, db: Database) -> set[tuple[bool, str]]:
         rows = db.execute(

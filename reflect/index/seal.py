@@ -12,12 +12,12 @@ _SEAL = "seal"
 
 
 def close(folder: Path) -> None:
-    files.write_atomically(folder / _SEAL, _listing(folder), mode=0o600)
+    files.write_atomically(folder / _SEAL, listing(folder), mode=0o600)
 
 
 def holds(folder: Path) -> bool:
     try:
-        return (folder / _SEAL).read_bytes() == _listing(folder)
+        return (folder / _SEAL).read_bytes() == listing(folder)
     except OSError:
         return False
 
@@ -26,7 +26,8 @@ def break_open(folder: Path) -> None:
     files.remove(folder / _SEAL)
 
 
-def _listing(folder: Path) -> bytes:
+def listing(folder: Path) -> bytes:
+    """Changes whenever a file in `folder` does."""
     paths = sorted(os.path.join(above, name) for above, _, names in os.walk(folder) for name in names)
     statuses = [(path, os.lstat(path)) for path in paths if path != str(folder / _SEAL)]
     stamps = [(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for path, status in statuses]

@@ -36,6 +36,58 @@ def model_folder(tmp_path):
     return folder
 
 
+def protobuf(*fields):
+    """A message from (number, value) pairs."""
+
+    def varint(number):
+        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+    return b"".join(
+        varint(key << 3) + varint(value)
+        if isinstance(value, int)
+        else varint(key << 3 | 2) + varint(len(value)) + value
+        for key, value in fields
+    )
+
+
+def lookup_model(table):
+    """An ONNX model whose only input is `input_ids`, and which looks each token up in `table`."""
+    floats, integers = 1, 7
+
+    def tensor(name, kind):
+        return protobuf((1, name), (2, protobuf((1, protobuf((1, kind))))))
+
+    node = protobuf((1, b"table"), (1, b"input_ids"), (2, b"tokens"), (4, b"Gather"))
+    weights = protobuf(*((1, size) for size in table.shape), (2, floats), (8, b"table"), (9, table.tobytes()))
+    graph = protobuf(
+        (1, node),
+        (2, b"lookup"),
+        (5, weights),
+        (11, tensor(b"input_ids", integers)),
+        (12, tensor(b"tokens", floats)),
+    )
+    return protobuf((1, 8), (7, graph), (8, protobuf((2, 13))))
+
+
+@pytest.mark.parametrize(
+    ("flag", "expected"),
+    [
+        ("mean_tokens", [1, 1, 0]),
+        ("cls_token", [1, 0, 0]),
+        ("lasttoken", [0, 1, 0]),
+        ("max_tokens", [1, 1, 1]),
+    ],
+)
+def test_a_model_without_token_types_is_pooled_as_its_config_says(model_folder, flag, expected):
+    table = np.zeros((30522, 3), dtype=np.float32)
+    table[101], table[102], table[4937] = [1, 0, 0], [0, 1, 0], [0, 0, 1]  # [CLS], [SEP] and "cat"
+    table[3899] = [0, 0, -1]  # "dog"
+    write(model_folder / "onnx/model.onnx", lookup_model(table))
+    write(model_folder / "1_Pooling/config.json", json.dumps({f"pooling_mode_{flag}": True}))
+    (vector,) = OnnxEmbedder(str(model_folder)).embed(["cat dog"])
+    assert vector == pytest.approx(expected / np.linalg.norm(expected))
+
+
 def test_a_vector_does_not_depend_on_its_company():
     alone, together = local_embedder().embed(["a cat"]), local_embedder().embed(["a cat", "dogs " * 900, ""])
     assert np.array_equal(alone[0], together[0])

@@ -189,10 +189,28 @@ def test_an_index_damaged_under_the_watcher_is_rebuilt(watched, harm):
     assert given(watched)
 
 
-def test_a_store_deleted_under_the_watcher_is_rebuilt(watched):
-    shutil.rmtree(*eventually(lambda: store_folders(watched)))
+@pytest.mark.parametrize(
+    "harm", [shutil.rmtree, lambda folder: write(*folder.glob("*/header.bin"), "rubbish")]
+)
+def test_a_store_damaged_under_the_watcher_is_replaced(watched, harm):
+    index.sync(watched)
+    (old,) = store_folders(watched)
+    harm(old)
     assert found(watched, "cooking vegetables")[0] == "food/potatoes.md"
-    eventually(lambda: store_folders(watched))
+    eventually(lambda: store_folders(watched) not in ([], [old]))
+
+
+def test_a_sound_store_outlasts_searches_edits_and_restarts(kiln):
+    write_three(kiln)
+    index.sync(kiln)
+    before = store_folders(kiln)
+    for turn in range(2):
+        with watching(kiln):
+            for edit in range(2):
+                assert found(kiln, "cooking vegetables")[0] == "food/potatoes.md"
+                write(kiln.root / "busy.md", f"Edit {turn} {edit}")
+                index.sync(kiln)
+    assert store_folders(kiln) == before
 
 
 def test_a_foreground_watcher_outlives_its_cache_folder(watched):
