@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from reflect.index.embed import local_embedder
@@ -14,7 +15,17 @@ from training.examples import FOLDS, load_examples, run_ons
 
 WEIGHTS = Path(__file__).parents[1] / "reflect" / "review" / "builtin" / "weights.npz"
 # A larger scale is a weaker penalty, so the few general traits outweigh the many particular ones.
-SCALES = {"word": 0.2, "form": 0.15, "cue": 0.5, "pair": 0.2, "near": 0.25, "shape": 0.3, "context": 0.3}
+SCALES = {
+    "topic": 0.6,
+    "manner": 0.9,
+    "word": 1.2,
+    "form": 0.8,
+    "cue": 0.5,
+    "pair": 0.2,
+    "near": 0.25,
+    "shape": 0.3,
+    "context": 0.3,
+}
 INVERSE_PENALTY = 4
 
 
@@ -32,15 +43,11 @@ class Table:
         self.follows = np.array([place > 0 for e in examples for place in range(len(e.labels))])
         counts = Counter(trait for reading in readings for trait in reading.traits)
         self.traits = sorted(trait for trait, count in counts.items() if count > 1)
-        self.scales = np.array([SCALES[trait.partition(":")[0]] for trait in self.traits])
-        columns = {trait: column for column, trait in enumerate(self.traits)}
-        cells = [
-            (at, columns[t]) for at, row in enumerate(readings) for t in sorted(row.traits) if t in columns
-        ]
-        rows, present = np.array(cells).T
         vectors = np.array([np.concatenate([reading.vector, reading.form]) for reading in readings])
-        traits = sparse.csr_matrix((self.scales[present], (rows, present)), (len(readings), len(columns)))
-        self.inputs = sparse.hstack([vectors, traits]).tocsr()
+        traits = DictVectorizer().fit([dict.fromkeys(self.traits, 1)]).transform(r.traits for r in readings)
+        kinds = ["topic"] * len(readings[0].vector) + ["manner"] * len(readings[0].form) + self.traits
+        self.scales = np.array([SCALES[kind.partition(":")[0]] for kind in kinds])
+        self.inputs = sparse.hstack([vectors, traits]).multiply(self.scales).tocsr()
 
     def task(self, output: str) -> tuple[np.ndarray, np.ndarray]:
         """Which rows an output learns from, and the right answer for every row."""
@@ -81,12 +88,13 @@ def cross_validate(table: Table) -> None:
 
 def write_weights(table: Table) -> None:
     models = [table.fit(output) for output in OUTPUTS]
-    by_vector, by_trait = np.split(np.array([model.coef_[0] for model in models]).T, [-len(table.traits)])
+    coefficients = np.array([model.coef_[0] * table.scales for model in models]).T
+    by_vector, by_trait = np.split(coefficients, [-len(table.traits)])
     np.savez_compressed(
         WEIGHTS,
         traits=np.frombuffer("\n".join(table.traits).encode(), dtype=np.uint8),
         by_vector=by_vector.astype(np.float16),
-        by_trait=(by_trait * table.scales[:, None]).astype(np.float16),
+        by_trait=by_trait.astype(np.float16),
         bias=np.array([model.intercept_[0] for model in models], dtype=np.float16),
     )
 

@@ -1,6 +1,6 @@
 """The trained model. training/README.md says how its weights are made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -36,13 +36,12 @@ class Classifier:
         self._by_vector = weights["by_vector"].astype(np.float32)
         self._bias = weights["bias"].astype(np.float32)
 
-    def judge(self, readings: Sequence[Reading]) -> list[Verdict]:
-        return [self._judge_one(reading) for reading in readings]
-
-    def _judge_one(self, reading: Reading) -> Verdict:
-        rows = sorted(self._rows[trait] for trait in reading.traits if trait in self._rows)
-        odds = np.concatenate([reading.vector, reading.form]) @ self._by_vector + self._bias
-        lesson, reason, unrelated, *types = (odds + self._by_trait[rows].sum(axis=0)).tolist()
+    def judge(self, reading: Reading) -> Verdict:
+        known = sorted(trait for trait in reading.traits if trait in self._rows)
+        values = np.array([reading.traits[trait] for trait in known], dtype=np.float32)
+        odds = self._bias + values @ self._by_trait[[self._rows[trait] for trait in known]]
+        odds += np.concatenate([reading.vector, reading.form]) @ self._by_vector
+        lesson, reason, unrelated, *types = odds.tolist()
         return Verdict(lesson, reason, unrelated, TYPES[types.index(max(types))])
 
 

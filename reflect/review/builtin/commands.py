@@ -2,19 +2,21 @@
 
 import re
 
+from reflect.review.builtin.cues import unwrapped
 from reflect.text import clip, squeeze, without_escapes
 from reflect.transcripts.session import Message
 
+_LONGEST_SHOWN = 80
 _OUTPUT_READ = 2000  # characters, at each end
 
 
 def _any_of(alternatives: str) -> re.Pattern[str]:
-    return re.compile(re.sub(r"\n *", "", alternatives), re.IGNORECASE | re.MULTILINE)
+    return re.compile(unwrapped(alternatives), re.IGNORECASE | re.MULTILINE)
 
 
 _LOOKING = _any_of(
-    r"""(?:ls|ll|cat|head|tail|less|grep|rg|ag|find|fd|wc|which|whereis|type|echo|printf|pwd|stat|file|tree|diff
-    |test|\[|sleep|ps|lsof|df|du|env|printenv|cd|awk|sed -n|jq|xxd|od|man|date|whoami|true
+    r"""(?:ls|ll|cat|head|tail|less|grep|rg|ag|find|fd|wc|which|whereis|type|echo|printf|pwd|stat|file|tree
+    |diff|test|\[|sleep|ps|lsof|df|du|env|printenv|cd|awk|sed -n|jq|xxd|od|man|date|whoami|true
     |git (?:status|log|diff|show|branch|grep|blame|ls-\w+|rev-\w+|cat-file|remote|reflog))(?: |$)
     |.* (?:--help|--version|-h)$"""
 )
@@ -24,38 +26,44 @@ _HOUSEKEEPING = _any_of(
     |git (?!clone|submodule|lfs)\S+|(?:python3?|node|ruby|perl|bash|sh) -[ce])(?: |$)"""
 )
 _FAILURE = _any_of(
-    r"""^(?:error|fatal|panic)\b|^traceback |^(?:--- )?FAIL\b|^npm err|\bexit(?:ed with)? (?:code|status):? [1-9]
-    |command not found|\b[1-9]\d* (?:failed|errors?)\b|^make: \*\*\*|^\w{0,40}(?:Error|Exception): """
+    r"""^(?:error|fatal|panic)\b|^traceback |^(?:--- )?FAIL\b|^npm err|\bexit(?:ed with)? (?:code
+    |status):? [1-9]|command not found|\b[1-9]\d* (?:failed|errors?)\b|^make: \*\*\*|^\w{0,40}(?:Error
+    |Exception): """
 )
 _PASSING_TROUBLE = _any_of(
-    r"""timed? ?out|ETIMEDOUT|ECONN\w+|EAI_AGAIN|ENOTFOUND|connection (?:refused|reset|closed)|could ?n.t (?:connect|resolve)
-    |(?:could not|cannot|can.t|unable to|failed to) (?:connect|resolve host)|network is|unreachable|name resolution
-    |temporar(?:y|ily)|try again|rate.?limit|too many requests|\b(?:HTTP|status|error):? ?(?:429|50[0234])\b
-    |service unavailable|bad gateway|internal server error|no space left|ENOSPC|disk (?:is )?(?:full|quota)
-    |already in use|EADDRINUSE|already allocated|daemon running|permission denied|EACCES|not permitted|read-only file
-    |expired|unauthori[sz]ed|not logged in|authentication failed|could not get lock|index\.lock|is locked
-    |certificate|proxy|xcrun|externally.managed|too many open files|interrupted"""
+    r"""timed? ?out|ETIMEDOUT|ECONN\w+|EAI_AGAIN|ENOTFOUND|connection (?:refused|reset|closed)
+    |could ?n.t (?:connect|resolve)|(?:could not|cannot|can.t|unable to|failed to) (?:connect|resolve host)
+    |network is|unreachable|name resolution|temporar(?:y|ily)|try again|rate.?limit|too many requests
+    |\b(?:HTTP|status|error):? ?(?:429|50[0234])\b|service unavailable|bad gateway|internal server error
+    |no space left|ENOSPC|disk (?:is )?(?:full|quota)|already in use|EADDRINUSE|already allocated
+    |daemon running|permission denied|EACCES|not permitted|read-only file|expired|unauthori[sz]ed
+    |not logged in|authentication failed|could not get lock|index\.lock|is locked|certificate|proxy|xcrun
+    |externally.managed|too many open files|interrupted"""
 )
 _MISSING = _any_of(
-    r"""command not found|: not found|not recognized as|not installed|no module named|executable file not found"""
+    r"""command not found|: not found|not recognized as|not installed|no module named
+    |executable file not found"""
 )
 _SLIP = _any_of(
     r"""no such file|can.t open file|file or directory not found|did you mean|syntax error|unexpected EOF
-    |no matches found|no tests? (?:ran|found|to run)|assert|expected .{1,80}(?:got|received)|undefined: |^\S{1,200}:\d+:\d+: """
+    |no matches found|no tests? (?:ran|found|to run)|assert|expected .{1,80}(?:got|received)|undefined:
+    |^\S{1,200}:\d+:\d+: """
 )
 _BLAMES_SETTING = _any_of(
-    r"""\b(?:this|your|my) (?:\w+ )?(?:machine|laptop|mac|computer|box|shell|sandbox|network|wifi|vpn|system|host)\b
-    |transient|\bflak[ey]|hiccup|\bblip\b|\btypo\b|mistyped|misspel|temporar|\bloaner\b"""
+    r"""\b(?:this|your|my) (?:\w+ )?(?:machine|laptop|mac|computer|box|shell|sandbox|network|wifi|vpn
+    |system|host)\b|transient|\bflak[ey]|hiccup|\bblip\b|\btypo\b|mistyped|misspel|temporar|\bloaner\b"""
 )
 _BLAMES_PROJECT = _any_of(
-    r"""\b(?:(?:this|the) (?:repo|repository|project|monorepo|workspace|codebase)|(?:tests|suites?|specs) (?:all )?share)\b"""
+    r"""\b(?:(?:this|the) (?:repo|repository|project|monorepo|workspace|codebase)|(?:tests|suites?
+    |specs) (?:all )?share)\b"""
 )
 _NO_SUCH_JOB = _any_of(
     r"missing script|unknown (?:command|task)|no rule to make|no such (?:command|task)|deprecated|\buse "
 )
 _PROJECT_RUNNER = _any_of(
     r"""\b(?:(?:uv|poetry|pipenv|pdm|hatch|conda|pixi|mise|npm|pnpm|yarn|bun|devbox) (?:run|exec)|bundle exec
-    |nix develop|docker.compose (?:run|exec)|npx|make|just|pnpm|yarn)\b|\bPYTHONPATH=|venv/bin/|\./(?:gradlew|mvnw|bin/)"""
+    |nix develop|docker.compose (?:run|exec)|npx|make|just|pnpm|yarn)\b|\bPYTHONPATH=|venv/bin/
+    |\./(?:gradlew|mvnw|bin/)"""
 )
 _DODGE = _any_of(
     r"""(?:^| )(?:sudo|--no-verify|--force|--insecure|-k|--skip\S*|--ignore\S*|--deselect|-run|--exclude\S*
@@ -76,6 +84,14 @@ _JOBS = re.compile(r"test|spec|build|lint|install|migrate|deploy|compile|format|
 def core(command: str) -> str:
     """The command without the plumbing that agents put around it."""
     return _PLUMBING.sub("", _ABSOLUTE_CD.sub("", squeeze(command)))
+
+
+def outline(command: str) -> str:
+    """The command, or for a long one only the program and subcommand of each step."""
+    whole = core(command[:_OUTPUT_READ])
+    if len(whole) > _LONGEST_SHOWN:
+        whole = " && ".join(" ".join([*step.split()[:2], "…"]) for step in _steps(whole)[:3])
+    return clip(whole, _LONGEST_SHOWN).replace("`", "'")
 
 
 def has_failed(call: Message) -> bool:

@@ -10,7 +10,8 @@ from reflect.transcripts.session import Message
 
 _PROMISE = re.compile(
     r"\b(?:from now on|going forward|in (?:the )?future|next time|from here on|wont happen again|noted\b"
-    r"|(?:ill|i will) (?:remember|always|never|keep (?:that|this) in mind|stick to|avoid|stop)|saved? (?:\w+ )?to memory)"
+    r"|(?:ill|i will) (?:remember|always|never|keep (?:that|this) in mind|stick to|avoid|stop)"
+    r"|saved? (?:\w+ )?to memory)"
 )
 _CONCESSION = re.compile(
     r"\b(?:you(?:re| are) (?:\w+ )?right|sorry|apolog|my (?:mistake|bad)|i should(?:nt| not)? have)"

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reflect.review.builtin import commands
-from reflect.review.builtin.prose import split_sentences
+from reflect.review.builtin.phrasing import TITLE_LENGTH
+from reflect.review.builtin.prose import SECRET, split_sentences
 from reflect.review.draft import Draft
 from reflect.text import clip, squeeze
 from reflect.transcripts.session import Message
@@ -13,7 +14,6 @@ from reflect.transcripts.session import Message
 _LOOK_AHEAD = 14  # messages
 _AFTERWORD = 2  # messages
 _LONGEST_COMMAND = 300
-_TITLE_LENGTH = 80
 _EDITING_TOOL = re.compile(r"edit|write|patch|replace|create", re.IGNORECASE)
 _NARRATION = re.compile(
     r"(?:let me|let's|i'll|i will|i'm going|now\b|trying|retrying|ok\b|sorry)", re.IGNORECASE
@@ -56,7 +56,7 @@ def _fixes(messages: Sequence[Message]) -> Iterator[tuple[int, _Fix]]:
 
 
 def _fix_for(failing: Message, following: Sequence[Message]) -> _Fix | None:
-    steps = []
+    steps: list[Message] = []
     for place, message in enumerate(following):
         if message.role == "tool" and not message.shell and _EDITING_TOOL.search(message.tool):
             return None  # The edit may be what helped.
@@ -76,7 +76,7 @@ def _fix_for(failing: Message, following: Sequence[Message]) -> _Fix | None:
 
 def _is_command(message: Message) -> bool:
     brief = 0 < len(message.call) <= _LONGEST_COMMAND and "\n" not in message.call.strip()
-    return message.shell and brief and not message.rejected and "[redacted" not in message.call
+    return message.shell and brief and not message.rejected and SECRET not in message.call
 
 
 def _is_lasting(fix: _Fix, around: Sequence[Message]) -> bool:
@@ -88,12 +88,12 @@ def _is_lasting(fix: _Fix, around: Sequence[Message]) -> bool:
 
 def _draft(fix: _Fix) -> Draft:
     failing, working = commands.core(fix.failing.call), commands.core(fix.working.call)
-    error = commands.error_line(fix.failing.text)
-    failure = f"`{failing}` failed" + (f" with: {error.rstrip('.')}." if error else ".")
+    error = commands.error_line(fix.failing.text).replace("`", "'")
+    failure = f"failed with `{error}`." if error else "failed."
     why = _explanation(fix)
     return Draft(
         title=_title(fix, failing, working),
-        lesson=f"Run `{working}`{' first. Until then' if fix.prerequisite else '. Before that change'}, {failure}",
+        lesson=f"Run `{working}`{' first' if fix.prerequisite else ''}. The earlier `{failing}` {failure}",
         quotes=[fix.failing.call, fix.working.call],
         type="fix",
         why=why,
@@ -112,7 +112,7 @@ def _title(fix: _Fix, failing: str, working: str) -> str:
         titles = [f"Run `{job}` through `{added}`"]
     else:
         titles = [f"Run `{working}`"] if "&&" in working else [f"Run `{job}` with `{added}`"]
-    return next((title for title in titles if len(title) <= _TITLE_LENGTH), clip(titles[-1], _TITLE_LENGTH))
+    return next((title for title in titles if len(title) <= TITLE_LENGTH), clip(titles[-1], TITLE_LENGTH))
 
 
 def _explanation(fix: _Fix) -> str:

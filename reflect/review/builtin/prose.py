@@ -7,6 +7,8 @@ from itertools import groupby, islice, pairwise
 
 from reflect.review.builtin.cues import cues_in
 
+SECRET = "[redacted"  # how every placeholder begins
+
 _LONGEST_LINE = 4000
 _LONGEST_SENTENCE = 600
 # Past this a turn holds a document, and the person's own words stand before or after it.
@@ -31,9 +33,9 @@ _SOURCE = (
     r"|logs?|error|transcript|excerpt|snippet|draft|paragraph|feedback|reply|response|prompt|file|policy|memo"
 )
 _INTRODUCES_PASTE = re.compile(
-    rf"""\b(?:(?<!i\ )(?<!we\ )(?:says|said|wrote|writes|sent|replied|posted|reads|commented|suggests|suggested)
+    rf"""\b(?:(?<!i\ )(?<!we\ )(?:says|said|wrote|writes|sent|replied|posted|reads|commented|suggest(?:s|ed))
         |pasted|pasting|forwarded|forwarding|copied\ from|found\ this|got\ this|i\ get|i\ got
-        |(?:here'?s|here\ is|here\ are|below\ is|this\ is|from|following|another)\ (?:\S+\ ){{0,4}}(?:{_SOURCE})
+        |(?:here'?s|here\ are|(?:here|below|this)\ is|from|following|another)\ (?:\S+\ ){{0,4}}(?:{_SOURCE})
         |(?:summari[sz]e|translate|proofread|rewrite|rephrase|shorten|reword|explain|tidy|polish)\ th\w+
         |(?:comment|feedback|review|message|e-?mail)s?\ from
     )\b[^:.?!\n]{{0,50}}:(?=\s|$)""",
@@ -42,18 +44,20 @@ _INTRODUCES_PASTE = re.compile(
 _QUOTED = r"""`[^`\n]{1,300}`|"[^"\n]{1,600}"|“[^”\n]{1,600}”|«[^»\n]{1,600}»|「[^」\n]{1,600}」"""
 _QUOTED_OR_END = re.compile(
     rf"{_QUOTED}|\b(?:e\.g|i\.e|etc|vs|cf|approx|incl|z\.b|bzw|dr|mrs?|ms|fig)\."
-    r"|(?P<end>(?<=[^\s.!?]{2})[.!?]{1,6}[)*]{0,2}(?=\s|$)|(?<=\w)[.!?]{1,6}(?=\s|$)|[。！？]| [!?]{1,6}(?=\s|$))",
+    r"|(?P<end>(?<=[^\s.!?]{2})[.!?]{1,6}[)*]{0,2}(?=\s|$)|(?<=\w)[.!?]{1,6}(?=\s|$)|[。！？]"
+    r"| [!?]{1,6}(?=\s|$))",
     re.IGNORECASE,
 )
 _QUOTATION = re.compile(_QUOTED)
 _PAUSE = re.compile(r"[,:;] | [-–—] ")
 _BEFORE_ASIDE = re.compile(r"(?<=\w)[,;] (?=(?:and |oh )?(?:also|btw|by the way)\b|oh and )")
-_QUESTION = re.compile(r"[?？]\W{0,3}$|(?:,| too) (?:right|yeah|correct)$")
+_QUESTION = re.compile(r"[?？]\W{0,3}$|, (?:right|yeah|correct)$")
 _PERSONAL = re.compile(r"\b(?:i|we|our|my|me|us|you|please|let'?s|don'?t)\b(?!\.e)", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"`|[a-z][A-Z][a-z]|[a-z]_[a-z]|\w\(\)|\(e\.g\.")
+_IDENTIFIER = re.compile(r"`|[a-z][A-Z][a-z]|[a-z]_[a-z]|\w\(\)")
 _FINDING = re.compile(
-    r"\b(?:but|however|consider|caus(?:es?|ing)|as a result|this (?:means|will|can|could|may)|incorrectly|silently"
-    r"|leading to|making|whereas|inaccurate)\b",
+    r"\b(?:but|however|consider|caus(?:es?|ing)|as a result|this (?:means|will|can|could|may)"
+    r"|incorrectly|silently"
+    r"|leading to|making|whereas)\b",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -94,7 +98,7 @@ def _is_report(paragraph: list[Sentence]) -> bool:
 
 
 def _parts(sentence: Sentence) -> list[Sentence]:
-    """Cut a run-on sentence where it turns to another matter, or after "scratch that"."""
+    """Cut a run-on sentence where it turns to another matter or to a secret, and after "scratch that"."""
     text = sentence.text
     blanked = with_quotations_blanked(text)
     cuts = {found.end() for found in _BEFORE_ASIDE.finditer(blanked)}
@@ -102,6 +106,8 @@ def _parts(sentence: Sentence) -> list[Sentence]:
         if "retracts" in cues_in(text[: comma.start()]):
             cuts.add(comma.end())
             break
+    if (secret := blanked.find(SECRET)) > 0 and (comma_at := blanked.rfind(", ", 0, secret)) > 0:
+        cuts.add(comma_at + 2)
     bounds = pairwise([0, *sorted(cuts), len(text)])
     return [
         Sentence(text[a:b].rstrip(" ,;"), sentence.line, sentence.listed and not a)

@@ -8,16 +8,19 @@ _TOPICS = {
     "dependencies": r"dependenc\w+|deps|npm|pnpm|yarn|pip|uv|poetry|cargo|lock ?file",
     "database": r"database|db|sql\w*|postgres\w*|mysql|migrations?|quer(?:y|ies)",
     "api": r"apis?|endpoints?|graphql|grpc|webhooks?|openapi",
-    "deployment": r"deploy\w*|releases?|prod|production|staging|docker\w*|kubernetes|k8s|kubectl|terraform|helm",
+    "deployment": r"deploy\w*|releases?|prod|production|staging|docker\w*|kubernetes|k8s|kubectl"
+    r"|terraform|helm",
     "ci": r"ci|github actions|jenkins",
-    "code-style": r"lint\w*|formatter|indent\w*|naming|camelcase|snake_case|semicolons?|imports|type hints|tabs",
+    "code-style": r"lint\w*|formatter|indent\w*|naming|camelcase|snake_case|semicolons?|imports"
+    r"|type hints|tabs",
     "errors": r"errors?|exceptions?|unwrap|panic",
     "logging": r"logs|logging|logger|log (?:lines?|messages?)",
     "security": r"secrets?|credentials?|auth|passwords?|pii|encrypt\w*|permissions?",
     "docs": r"docs|documentation|readme|changelog|docstrings?|comments",
     "ui": r"ui|css|components?|tailwind|accessibility|buttons?",
     "config": r"config\w*|settings|env vars?|environment variables?",
-    "writing": r"tone|spelling|wording|emails?|newsletters?|headings?|citations?|captions?|prose|bullets?|brand",
+    "writing": r"tone|spelling|wording|emails?|newsletters?|headings?|citations?|captions?|prose"
+    r"|bullets?|brand",
 }
 _PATTERNS = {topic: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for topic, words in _TOPICS.items()}
 

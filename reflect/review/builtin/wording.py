@@ -1,23 +1,31 @@
 """Setting a lesson out as a draft, in the person's own words."""
 
 import re
+from pathlib import PurePath
 
 from reflect.index.embed import local_embedder
 from reflect.review.builtin.classifier import trained_classifier
-from reflect.review.builtin.commands import core
+from reflect.review.builtin.commands import outline
 from reflect.review.builtin.cues import cues_in, plain
-from reflect.review.builtin.features import read_turn
+from reflect.review.builtin.features import OBJECTING, read_turn
 from reflect.review.builtin.lessons import Lesson
-from reflect.review.builtin.phrasing import as_sentence, clause_runs, rule_and_reason, tidied, trimmed
+from reflect.review.builtin.phrasing import (
+    TITLE_LENGTH,
+    as_sentence,
+    clause_runs,
+    rule_and_reason,
+    tidied,
+    trimmed,
+)
 from reflect.review.builtin.topics import topics_of
-from reflect.review.draft import Draft
-from reflect.text import clip, squeeze
+from reflect.review.draft import Draft, LessonType
+from reflect.text import clip
 
-TITLE_LENGTH = 84
 _TERSE = 10  # words
 
 _POINTS_BACK = re.compile(
-    r"(?:\S+ ){0,4}?(?:(?:that|this|those|these)(?= (?:is|are|was|goes|go|should|in|to|for|again|here|kind|way)\b|,|$)"
+    r"(?:\S+ ){0,4}?(?:(?:that|this|those|these)(?= (?:is|are|was|goes|go|should|in|to|for|again|here"
+    r"|kind|way)\b|,|$)"
     r"|(?:thats|them|they|theyre|it|its)\b)"
 )
 _DEPENDS = re.compile(
@@ -28,11 +36,16 @@ _DIRECTION = re.compile(
     r"(?:just |always |only )?(?:use|put|write|run|call|ask|change|make|keep|go|add|stage|open|fix) "
 )
 _ABOUT_THE_AGENT = re.compile(r"\b(?:you|youve|youre|u|whyd)\b|\?$")
+_PATH = re.compile(r"[\w~./-]{1,300}")
 _EVERYWHERE = re.compile(
-    r"\b(?:(?:all|any|every|each|whatever|whichever|across|no matter (?:the|which|what)|regardless of(?: the)?)"
-    r"(?: (?:of )?(?:my|our|the|other))? (?:projects?|repos?|repositor(?:y|ies)|codebases?|conversations?|chats?)"
-    r"(?! (?:has|have|gets?|page|settings?|list|names?)\b)|not (?:just|only) (?:in |for )?this (?:project|repo)"
-    r"|(?:anything|everything) (?:we|i|you) (?:ever )?work on|allen (?:meinen )?projekten|todos (?:mis|los|os|meus) pro[yj]ec?tos"
+    r"\b(?:(?:all|any|every|each|whatever|whichever|across|no matter (?:the|which|what)"
+    r"|regardless of(?: the)?)"
+    r"(?: (?:of )?(?:my|our|the|other))? (?:projects?|repos?|repositor(?:y|ies)|codebases?"
+    r"|conversations?|chats?)"
+    r"(?! (?:has|have|gets?|page|settings?|list|names?)\b)|not (?:just|only) (?:in "
+    r"|for )?this (?:project|repo)|(?:goes for|applies to) everything i do"
+    r"|(?:anything|everything) (?:we|i|you) (?:ever )?work on|allen (?:meinen )?projekten|todos (?:mis"
+    r"|los|os|meus) pro[yj]ec?tos"
     r"|tous (?:mes|les) projets|во всех проектах)\b|所有项目|すべてのプロジェクト"
 )
 
@@ -41,31 +54,46 @@ def draft_of(lesson: Lesson) -> Draft:
     rules, reasons, directions = _parts(lesson)
     quotes = [statement.text for statement in lesson.statements]
     title = _title(rules, directions)
-    has_lead_in = lesson.lead_in.count(" ") >= 2 and "[redacted" not in lesson.lead_in
-    if has_lead_in and _POINTS_BACK.match(plain(rules[0])):
-        rules.insert(0, trimmed(lesson.lead_in))
-        quotes.insert(0, lesson.lead_in)
-    elif has_lead_in and _ABOUT_THE_AGENT.search(plain(lesson.lead_in)):
-        quotes.append(lesson.lead_in)
+    lead_in = _lead_in(lesson)
+    if lead_in and _POINTS_BACK.match(plain(rules[0])):
+        rules.insert(0, trimmed(lead_in))
+        quotes.insert(0, lead_in)
+    elif _ABOUT_THE_AGENT.search(plain(lead_in)):
+        quotes.append(lead_in)
     text = " ".join(map(as_sentence, rules))
-    kind = lesson.core.verdict.type
+    kind = _type(lesson)
     return Draft(
         title=title,
         lesson="\n\n".join(filter(None, [text, _occasion(lesson, text)])),
-        quotes=list(dict.fromkeys([*quotes, *lesson.earlier])),
+        quotes=list(dict.fromkeys([*quotes, *lesson.repeats])),
         type=kind,
         why=" ".join(map(as_sentence, reasons)),
         instead=" ".join(map(as_sentence, directions)),
         tags=[kind, *topics_of(" ".join([title, *rules, *directions]))],
         confidence=round(lesson.confidence, 2),
-        everywhere=bool(_EVERYWHERE.search(plain(" ".join([lesson.lead_in, *quotes])))),
+        everywhere=bool(_EVERYWHERE.search(plain(" ".join([lead_in, *quotes])))),
     )
+
+
+def _type(lesson: Lesson) -> LessonType:
+    """The words of a correction and of a preference are alike, so the occasion settles it where it can."""
+    kind = lesson.core.verdict.type
+    if kind in ("correction", "preference") and lesson.turn.context & OBJECTING:
+        return "correction"
+    return "preference" if kind == "correction" and lesson.turn.opening else kind
+
+
+def _lead_in(lesson: Lesson) -> str:
+    """The sentence before the rule, if it says enough to explain it."""
+    before = lesson.lead_in
+    return before.text if before and before.can_stand and before.text.count(" ") >= 2 else ""
 
 
 def _parts(lesson: Lesson) -> tuple[list[str], list[str], list[str]]:
     """What the rule is, why it holds, and what to do in place of what it forbids."""
     rules: list[str] = []
-    reasons, directions = [], []
+    reasons: list[str] = []
+    directions: list[str] = []
     for statement in lesson.statements:
         text = trimmed(statement.text)
         if statement is not lesson.core and statement.verdict.reason > 0:
@@ -94,7 +122,7 @@ def _title(rules: list[str], directions: list[str]) -> str:
 
 
 def _worth_as_title(text: str) -> float:
-    (verdict,) = trained_classifier().judge(read_turn([text], set(), local_embedder()))
+    verdict = trained_classifier().judge(read_turn([text], set(), local_embedder())[0])
     vague = bool(_POINTS_BACK.match(plain(text)))
     return min(verdict.lesson, 2.5) + 0.3 * min(text.count(" "), 12) - 1.5 * vague - max(verdict.reason, 0)
 
@@ -105,7 +133,9 @@ def _occasion(lesson: Lesson, text: str) -> str:
     terse = text.count(" ") < _TERSE or _POINTS_BACK.match(plain(text)) or "rebuke" in cues_in(text)
     if not action or not terse or lesson.core.verdict.type in ("fact", "decision"):
         return ""
-    call = clip(squeeze(core(action.call) if action.shell else action.call), 100).replace("`", "'")
     if action.shell:
-        return f"Said after the agent {'tried to run' if action.rejected else 'ran'} `{call}`."
-    return f"Said after the agent {'tried to use' if action.rejected else 'used'} {action.tool}: `{call}`."
+        return (
+            f"Said after the agent {'tried to run' if action.rejected else 'ran'} `{outline(action.call)}`."
+        )
+    target = f" on `{PurePath(action.call).name}`" if _PATH.fullmatch(action.call) else ""
+    return f"Said after the agent {'tried to use' if action.rejected else 'used'} {action.tool}{target}."

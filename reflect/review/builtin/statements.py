@@ -1,0 +1,84 @@
+"""A turn's sentences, each with the odds that it states a lesson in this session."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from reflect.index.embed import local_embedder
+from reflect.review.builtin.classifier import Verdict, trained_classifier
+from reflect.review.builtin.context import Turn
+from reflect.review.builtin.cues import plain
+from reflect.review.builtin.features import OBJECTING, Reading, read_turn
+from reflect.review.builtin.phrasing import is_filler, trimmed
+from reflect.review.builtin.prose import SECRET, Sentence, is_question, sentences_of, without_long_quotations
+from reflect.text import squeeze
+
+_QUESTION_PENALTY = 1.5  # log-odds; even a rhetorical question makes a poor note
+_SHORT_SESSION = 25  # messages
+_MOST_CROWDING = 2.5
+_COPIED_WORDS = 7  # a shorter sentence can recur by chance
+
+_LASTING = frozenset({"always", "never", "henceforth", "norm", "remember", "here", "decided", "renamed"})
+_PRESCRIBING = frozenset({"taste", "rebuke", "we_do", "orders", "decrees"})
+_POINTS_AT_SECRET = re.compile(
+    r"\b(?:use|keep|remember|save|store) (?:it|this|that|these|those)\b(?! (?:we|you|i|the|in mind)\b)"
+    r"|\b(?:this is|thats|its|heres) (?:the|my|our) (?:\w+ ){0,3}(?:key|token|password|login)\b"
+)
+_BARE_RETRACTION = re.compile(r"\b(?:scratch|scrap|forget|ignore|disregard|mind|plans?|back|wrong|said)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    sentence: Sentence
+    reading: Reading
+    verdict: Verdict
+    odds: float
+
+    @property
+    def text(self) -> str:
+        return self.sentence.text
+
+    @property
+    def can_stand(self) -> bool:
+        """Not a handed-over secret, an introduction to pasted text, a quotation or a bare retraction."""
+        own = without_long_quotations(self.text)
+        if "retracts" in self.reading.cues and _BARE_RETRACTION.search(plain(own)) and "," not in own:
+            return False
+        long_enough = (" " in trimmed(own) or not own.isascii()) and not is_filler(own)
+        return long_enough and SECRET not in own and not own.endswith(":") and not own.startswith('"..."')
+
+
+def statements_in(turn: Turn, session_length: int) -> list[Statement]:
+    sentences = [sentence for sentence in _own_sentences(turn) if not _is_about_a_secret(sentence, turn)]
+    if not sentences:
+        return []
+    context = turn.context
+    readings = read_turn([sentence.text for sentence in sentences], context, local_embedder())
+    statements = []
+    for sentence, reading in zip(sentences, readings, strict=True):
+        verdict = trained_classifier().judge(reading)
+        penalty = _crowding(session_length, reading.cues, objecting=bool(context & OBJECTING))
+        penalty += _QUESTION_PENALTY if is_question(sentence.text) else 0
+        statements.append(Statement(sentence, reading, verdict, verdict.lesson - penalty))
+    return statements
+
+
+def _own_sentences(turn: Turn) -> list[Sentence]:
+    """Without those that the person copied from what a tool or the assistant had just shown."""
+    sentences = sentences_of(turn.message.text)
+    long = {sentence.text for sentence in sentences if len(sentence.text.split()) >= _COPIED_WORDS}
+    shown = [squeeze(message.text) for message in turn.before if long and not message.rejected]
+    copied = {text for text in long if any(squeeze(text) in output for output in shown)}
+    return [sentence for sentence in sentences if sentence.text not in copied]
+
+
+def _is_about_a_secret(sentence: Sentence, turn: Turn) -> bool:
+    return SECRET in turn.message.text and bool(_POINTS_AT_SECRET.search(plain(sentence.text)))
+
+
+def _crowding(session_length: int, cues: frozenset[str], *, objecting: bool) -> float:
+    """The longer a session, the likelier that a sentence which only describes is about the work in hand."""
+    if objecting and cues & _PRESCRIBING:
+        return 0
+    crowding = min(1.5 * math.log(max(session_length / _SHORT_SESSION, 1)), _MOST_CROWDING)
+    return crowding / 4 if cues & (_LASTING | _PRESCRIBING) else crowding
