@@ -37,6 +37,6 @@ def _row(check: Check) -> dict[str, object]:
 
 
 def _print(check: Check) -> None:
-    output.say(f"{check.status:8} {check.name:11}  {check.detail}", _STYLES[check.status])
+    output.say(f"{check.status:8} {check.name:18}  {check.detail}", _STYLES[check.status])
     if check.remedy:
-        output.say(f"{'':22}{check.remedy}", "bold")
+        output.say(f"{'':29}{check.remedy}", "bold")

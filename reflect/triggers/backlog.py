@@ -1,8 +1,9 @@
 """Which transcripts await review. Finding that none does opens no transcript."""
 
+import math
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -54,9 +55,10 @@ class Scope:
         days = self.filters.max_age / _DAY if self.filters.max_age is not None else settings.sweep_days
         self.oldest = time.time() - days * _DAY
         self.idle_seconds = settings.idle_minutes * 60
-        # What a sweep passed over is looked at again when one of these changes.
-        terms = (settings.min_turns, days, settings.never_read, settings.routes)
-        self.terms = files.content_hash(repr(terms))[:12]
+        self._days = float(days)
+        self._terms = files.content_hash(repr((settings.min_turns, settings.never_read, settings.routes)))[
+            :12
+        ]
         self._project = _Project(self.filters.project) if self.filters.project else None
         self._folders = self._project.roots if self._project else [current_folder()]
         self._excluded = [*self.filters.exclude, *map(locations.absolute, self.filters.exclude)]
@@ -82,14 +84,18 @@ class Scope:
             return f"{found.path} {self._project and self._project.name} {sorted(self._excluded)}"
         return found.path
 
-    def backlog(self) -> Backlog:
+    def terms(self, found: Found) -> str:
+        """Stands for the settings under which a session is passed over. When it changes, we look again."""
+        return f"{self._terms} {self._days}" if found.agent in MANY_SESSIONS else self._terms
+
+    def backlog(self, only: Callable[[Found], bool] | None = None) -> Backlog:
         states, now = transcripts.states(self.kiln.ledger), time.time()
         backlog = Backlog(is_first=not states)
-        for found in self._candidates(states):
+        for found in filter(only, self._candidates(states)):
             known = states.get(self.key(found))
             state = known if known and known.version == found.version else None
             ended = state is not None and state.status in _UNFINISHED
-            if state and not self.is_due(state):
+            if state and not self.is_due(found, state):
                 backlog.active += state.status == "active"
                 if state.status == "failed":
                     backlog.failed[found.path] = state
@@ -129,9 +135,9 @@ class Scope:
         recent = [found for found in (*usual, *named_by_hooks) if found and found.modified >= self.oldest]
         return sorted(recent, key=lambda found: found.modified, reverse=True)
 
-    def is_due(self, state: State) -> bool:
+    def is_due(self, found: Found, state: State) -> bool:
         if state.status == "skipped":
-            return state.reason != self.terms
+            return state.reason != self.terms(found)
         if state.status == "failed" and self.filters.retry_failed:
             return True
         return state.status == "ended" or (state.retry_at is not None and state.retry_at <= time.time())
@@ -187,12 +193,16 @@ def scope_for(kiln: Kiln, filters: Filters | None = None, *, chosen: bool = Fals
 
 def waiting(kiln: Kiln) -> list[Found]:
     """The finished transcripts that a sweep would review for this kiln, newest first."""
-    root = str(kiln.root)
-    scope = scope_for(kiln, chosen=locations.find_kiln(current_folder()) != root)
-    return [item.found for item in scope.backlog().due if scope.destination(item.folder) == root]
+    return _waiting(kiln, None)
 
 
 def expiring(kiln: Kiln, days: float = 5) -> list[Found]:
     """The waiting transcripts that their agent will delete within `days`."""
     soon = time.time() + days * _DAY
-    return [found for found in waiting(kiln) if (end := discovery.expires_at(found)) and end <= soon]
+    return _waiting(kiln, lambda found: (discovery.expires_at(found) or math.inf) <= soon)
+
+
+def _waiting(kiln: Kiln, only: Callable[[Found], bool] | None) -> list[Found]:
+    root = str(kiln.root)
+    scope = scope_for(kiln, chosen=locations.find_kiln(current_folder()) != root)
+    return [item.found for item in scope.backlog(only).due if scope.destination(item.folder) == root]

@@ -201,7 +201,7 @@ class Sweep:
         elif file.active_until:
             transcripts.record(ledger, key, state._replace(status="active", retry_at=file.active_until))
         elif file.passed_over:
-            transcripts.record(ledger, key, state._replace(status="skipped", reason=self._scope.terms))
+            transcripts.record(ledger, key, state._replace(status="skipped", reason=self._scope.terms(found)))
         else:
             transcripts.record(ledger, key, state)
 

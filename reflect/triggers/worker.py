@@ -101,7 +101,7 @@ def _ended(scope: Scope, jobs: Sequence[_Job]) -> list[Transcript]:
             if state is None or state.version != found.version or state.status == "active":
                 ended = transcripts.State(found.version, "ended", agent=found.agent, folder=transcript.folder)
                 transcripts.record(scope.kiln.ledger, found.path, ended)
-            elif not scope.is_due(state):
+            elif not scope.is_due(found, state):
                 continue
             due[found.path] = transcript
     return sorted(due.values(), key=lambda transcript: transcript.found.modified, reverse=True)
