@@ -91,10 +91,12 @@ def recall(
     return Results(hits, notices)
 
 
-def related(kiln: Kiln, texts: Sequence[str], *, where: Filter = _EVERY_NOTE) -> list[list[Hit]]:
+def related(
+    kiln: Kiln, texts: Sequence[str], *, where: Filter = _EVERY_NOTE, progress: Progress | None = None
+) -> list[list[Hit]]:
     """For each text, the notes that it restates or reverses."""
     request = {"op": "related", "texts": list(texts), "where": vars(where)}
-    return _query(kiln, request, None)[0] if texts else []
+    return _query(kiln, request, progress)[0] if texts else []
 
 
 def embed(kiln: Kiln, texts: Sequence[str]) -> "Vectors | None":
