@@ -4,7 +4,7 @@
     python bench/fit_recall.py            print cross-validated figures
     python bench/fit_recall.py --write    and write the weights
 
-Each kiln is scored by weights that were fitted on the other kilns alone. The bars are chosen on those scores.
+Each kiln is scored by weights that were fitted on the other kilns' prompts. The bars are chosen on those scores.
 """
 
 import argparse
@@ -41,8 +41,17 @@ RECALL = {
     "parts": 1,
 }
 RECALL_BY_KEYWORDS = {"wording": 0.3, "words": 0.3, "exact": 1, "parts": 1}
-RELATED = {"meaning": 0.1, "gist": 0.1, "remainder": 0.1, "covered": 0.15, "contrast": 2}
-RELATED_BY_KEYWORDS = {"covered": 0.15}
+RELATED = {
+    "meaning": 0.1,
+    "gist": 0.1,
+    "remainder": 0.1,
+    "covered": 0.15,
+    "rules_out": 1,
+    "contrast": 1,
+    "lifts": 1,
+    "new_amount": 1,
+}
+RELATED_BY_KEYWORDS = {"covered": 0.15, "rules_out": 1, "lifts": 1, "new_amount": 1}
 
 
 @dataclass
@@ -115,13 +124,13 @@ def fit_prompts(samples, unseen=()):
 
 
 def fit_choice(choices, spreads):
-    """Softmax regression. A choice is (options, index of the right one); the index None means none of them."""
+    """Softmax regression. A choice is the options and the right one's index, or None for none of them."""
     scale = np.array([*spreads.values(), 10])
     tables = [
         (np.array([[*(option[name] for name in spreads), 1] for option in options] + [0 * scale]), right)
         for options, right in choices
     ]
-    penalty = np.diag([*(2 * min(spread, 1) ** 2 * max(spread, 1) for spread in spreads.values()), 0])
+    penalty = np.diag([*(2 * spread**2 for spread in spreads.values()), 0])
     weights = np.zeros(len(scale))
     for _ in range(15):
         slope, curve = penalty @ weights, penalty.copy()
@@ -230,14 +239,14 @@ def weigh_pairs(samples, wrap):
 
 
 def fit_all(samples):
-    def balanced(got):
-        return min(got["hit"], got["quiet"])
+    def quiet_enough(got):
+        return got["hit"] if got["quiet"] >= 0.86 else 0
 
     def cautious(got):
         return got["hit"] if got["quiet"] >= 0.95 else 0
 
     def linking(got):
-        return got["apart"] if got["linked"] >= 0.92 else 0
+        return got["apart"] if got["linked"] >= 0.9 else 0
 
     def cautious_linking(got):
         return got["linked"] if got["apart"] >= 0.7 else 0
@@ -248,7 +257,7 @@ def fit_all(samples):
     recall = (weigh_prompts, fit_recall, recall_odds, recall_figures)
     links = (weigh_pairs, fit_related, related_odds, related_figures)
     models = {
-        "recall": (recall, plain, RECALL, balanced),
+        "recall": (recall, plain, RECALL, quiet_enough),
         "recall_by_keywords": (recall, WithoutEmbedder, RECALL_BY_KEYWORDS, cautious),
         "related": (links, plain, RELATED, linking),
         "related_by_keywords": (links, WithoutEmbedder, RELATED_BY_KEYWORDS, cautious_linking),

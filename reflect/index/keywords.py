@@ -71,7 +71,7 @@ def literals(text: str) -> list[str]:
 
 
 def held(wanted: Iterable[str], text: str) -> list[str]:
-    """Those of the literals that stand in `text` exactly: `1.2` is not in `1.2.3`, but `a.py` is in `src/a.py`."""
+    """The literals that stand whole in `text`: `1.2` is not in `1.2.3`, but `a.py` is in `src/a.py`."""
     plain = _normal(text).lower()
     return [literal for literal in wanted if literal in plain and re.search(_bounded(literal), plain)]
 

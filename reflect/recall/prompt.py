@@ -1,5 +1,6 @@
 """A prompt of any length as a few short parts, each of which may call for a note."""
 
+import math
 import re
 
 from reflect.index import keywords
@@ -59,7 +60,7 @@ def _is_alarming(line: str) -> bool:
 
 
 def _promising(corpus: Corpus, pieces: list[str]) -> list[str]:
-    """Prefer prose, errors, and rare words that some note holds. The first and last are usually the request."""
+    """Prefer prose, errors and rare words that a note holds. The first and last often hold the request."""
     words = {piece: keywords.words(piece) for piece in pieces}
     stems = keywords.stems({word for found in words.values() for word in found if not word.isdigit()})
     held = [term for term, holders in corpus.frequencies(set(stems.values())).items() if holders]
@@ -68,6 +69,6 @@ def _promising(corpus: Corpus, pieces: list[str]) -> list[str]:
     def promise(piece: str) -> float:
         known = sum(rarity.get(stems.get(word, ""), 0) for word in words[piece])
         is_prose = sum(word in keywords.STOP_WORDS for word in piece.lower().split()) >= 2
-        return known / (len(words[piece]) + 1) ** 0.5 + 0.5 * is_prose + 0.5 * _is_alarming(piece)
+        return known / math.sqrt(len(words[piece]) + 1) + 0.5 * is_prose + 0.5 * _is_alarming(piece)
 
     return [pieces[0], *sorted(pieces[1:-1], key=promise, reverse=True)[: _MOST_PARTS - 2], pieces[-1]]

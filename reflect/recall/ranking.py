@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from reflect.index.embed import Vectors
 
 _KEYWORD_SHARE = 0.35
-_EXACT_PULL = 0.8  # how far towards a full score a note moves when it holds the whole query exactly
+_EXACT_SHARE = 0.5  # of a query that is all literals, so a note that holds them beats any that does not
 _REPLACED_SHARE = 0.7
 _QUERY_CHARS, _QUERY_WORDS, _QUERY_LITERALS = 4000, 100, 20
 _SPARE_CANDIDATES = 30
@@ -35,8 +35,11 @@ def search(corpus: Corpus, query: str, where: Filter, limit: int) -> list[Hit]:
     vector = None if vectors is None else vectors[0]
     signals = _signals(corpus, vector, where, depth, matched, {*list(matched)[:depth], *holders})
     notes = corpus.notes({*_best(signals, limit * 2), *holders})
+    literal_share = len(literals) / max(
+        sum(bool(keywords.words(part)) for part in query.split()), len(literals), 1
+    )
     for path, note in notes.items():
-        signals[path] |= _adjustments(note, query, literals)
+        signals[path] |= _adjustments(note, literals, literal_share)
     best = _best({path: signals[path] for path in notes}, limit)
     passages, terms = corpus.passages(best), keywords.terms(query)
     return [
@@ -74,10 +77,11 @@ def _signals(
     return signals
 
 
-def _adjustments(note: Note, query: str, literals: list[str]) -> Signals:
+def _adjustments(note: Note, literals: list[str], literal_share: float) -> Signals:
     found: Signals = {}
-    if held := keywords.held(literals, f"{note.path}\n{note.title}\n{note.body}"):
-        found["exact"] = min(len(held) / max(sum(bool(keywords.words(part)) for part in query.split()), 1), 1)
+    if literals:
+        held = keywords.held(literals, f"{note.path}\n{note.title}\n{note.body}")
+        found |= {"exact": len(held) / len(literals), "literal": literal_share}
     if note.replaced_by:
         found["replaced"] = 1
     return found
@@ -87,7 +91,7 @@ def _score(signals: Signals) -> float:
     # A note that waits for its vectors gets a middling guess, so that it neither leads nor vanishes.
     meaning = signals.get("meaning", signals["keywords"] / 2)
     mixed = _KEYWORD_SHARE * signals["keywords"] + (1 - _KEYWORD_SHARE) * meaning
-    mixed += (1 - mixed) * _EXACT_PULL * signals.get("exact", 0)
+    mixed += (signals.get("exact", 0) - mixed) * _EXACT_SHARE * signals.get("literal", 0)
     return mixed * _REPLACED_SHARE if "replaced" in signals else mixed
 
 

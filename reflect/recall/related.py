@@ -1,6 +1,5 @@
 """The notes that a proposal restates or reverses, as opposed to those on the same topic."""
 
-import re
 from typing import TYPE_CHECKING
 
 from reflect.index import keywords
@@ -14,17 +13,18 @@ from reflect.recall.signals import (
     cosine_floor,
     is_readable,
     log_odds,
+    passage_terms,
     rarities,
     rounded,
     shared_weight,
 )
+from reflect.recall.stance import Stance, stance
 
 if TYPE_CHECKING:
     from reflect.index.embed import Vectors
 
 _CANDIDATES = 5
 _STATEMENT_CHARS = 600
-_CONTRAST = re.compile(r"(?i)\b(?:not|never|no|instead|rather|only|now|stop|avoid|any ?more)\b|n['’]t\b")
 
 
 def related(corpus: Corpus, text: str, where: Filter, limit: int = 3) -> list[Hit]:
@@ -49,13 +49,12 @@ def weigh(corpus: Corpus, text: str, where: Filter, candidates: int = _CANDIDATE
     paths = [hit.path for hit in search(corpus, statement, where, candidates)]
     rarity = rarities(corpus, keywords.terms(statement))
     vectors = corpus.embed([statement]) if paths and is_readable(corpus, statement) else None
-    weighed = {}
+    said, weighed = stance(statement), {}
     for path, passages in corpus.passages(paths).items():
         passage = _closest(passages, rarity, vectors)
         weighed[path] = {
             "covered": shared_weight(rarity, passage.text) / (sum(rarity.values()) + 1),
-            "contrast": float(bool(_CONTRAST.search(statement))),
-        }
+        } | _attitude(said, passage.text)
         if vectors is not None and passage.vector is not None:
             weighed[path] |= _closeness(corpus, statement, passage.text, float(passage.vector @ vectors[0]))
     return weighed
@@ -75,6 +74,16 @@ def _closest(passages: list[Passage], rarity: dict[str, float], vectors: "Vector
         return shared_weight(rarity, passage.text)
 
     return max(passages, key=fit)
+
+
+def _attitude(said: Stance, passage: str) -> Signals:
+    """A restatement or reversal takes a side on what the note names. A new rule often brings a number."""
+    return {
+        "rules_out": float(not said.unwanted.isdisjoint(passage_terms(passage))),
+        "contrast": float(bool(said.unwanted)),
+        "lifts": float(bool(said.lifting)),
+        "new_amount": float(bool(said.amounts) and not stance(passage).amounts),
+    }
 
 
 def _closeness(corpus: Corpus, statement: str, passage: str, cosine: float) -> Signals:

@@ -30,10 +30,11 @@ _NEAREST, _MATCHING = 6, 4  # candidates by vector and by keyword
 _MOST_PASSAGES = 3  # weighed in each note
 _MOST_WORDS = 48
 _LESSON_TERMS = 30  # a passage with more than a typical lesson's terms shares some by chance
-# Among thousands of notes some are close by chance, so a note must stand out from the 40th nearest.
-_CROWD, _CROWD_COSINE, _CROWD_WEIGHT = 40, 0.08, 18.0
+_CROWD = 40  # the bar is fitted to kilns of about this many notes
+_CROWD_COSINE, _CROWD_WEIGHT, _MOST_CROWDING = 0.08, 22.0, 6.5
+_FEW_WEIGHT, _FEWEST = 0.7, 4
 _RUNNER_UP_GRACE = 1.0  # once one note applies, the prompt is known to be about the kiln's subjects
-_RUNNER_UP_GAP = 4.0
+_RUNNER_UP_GAP = 4.0  # but far behind a clear winner, a note must pass the bar by itself
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,14 @@ def applicable(corpus: Corpus, prompt: str, where: Filter, limit: int = 3) -> li
 
 def odds(signals: Signals) -> float:
     model = "recall" if "meaning" in signals else "recall_by_keywords"
-    return log_odds(model, signals) - _CROWD_WEIGHT * signals.get("crowd", 0)
+    return log_odds(model, signals) - signals["crowd"]
 
 
 def choose(odds_of: dict[str, float]) -> list[str]:
     top = max(odds_of.values(), default=-math.inf)
     if top < 0:
         return []
-    bar = max(-_RUNNER_UP_GRACE, top - _RUNNER_UP_GAP)
+    bar = min(max(-_RUNNER_UP_GRACE, top - _RUNNER_UP_GAP), 0)
     return sorted((path for path in odds_of if odds_of[path] >= bar), key=lambda path: (-odds_of[path], path))
 
 
@@ -81,8 +82,7 @@ def weigh(corpus: Corpus, prompt: str, where: Filter) -> dict[str, list[Signals]
         for number, vector in enumerate(written):
             near = corpus.nearest(vector, where, _CROWD)
             candidates.update(list(near)[: max(_NEAREST // len(texts), 3)])
-            if len(near) == _CROWD:
-                crowds[number] = max(meaning.scaled(min(near.values())) - _CROWD_COSINE, 0)
+            crowds[number] = _crowding([meaning.scaled(cosine) for cosine in near.values()])
     return {
         path: [
             signals
@@ -91,6 +91,13 @@ def weigh(corpus: Corpus, prompt: str, where: Filter) -> dict[str, list[Signals]
         ]
         for path, passages in corpus.passages(candidates).items()
     }
+
+
+def _crowding(nearest: list[float]) -> float:
+    """How far the bar moves. Among thousands of notes some are close by chance; among five, hardly any is."""
+    if len(nearest) < _CROWD:
+        return _FEW_WEIGHT * math.log(max(len(nearest), _FEWEST) / _CROWD)
+    return min(_CROWD_WEIGHT * max(min(nearest) - _CROWD_COSINE, 0), _MOST_CROWDING)
 
 
 def _part(corpus: Corpus, text: str) -> _Part:
@@ -144,5 +151,5 @@ def _pairings(
             "exact": float(bool(exact)),
             "wording": part.wording,
             "parts": math.log(len(asked)),
-            "crowd": crowd,
+            "crowd": crowd if closeness else 0,
         }

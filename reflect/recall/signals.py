@@ -79,7 +79,7 @@ def above(floor: float, cosine: float) -> float:
 
 
 def is_readable(corpus: Corpus, text: str) -> bool:
-    """The default embedder finds any two texts in another script alike, so its vectors prove nothing there."""
+    """The default embedder finds any two texts in another script alike, so its vectors prove nothing."""
     return corpus.embedder_name != DEFAULT_EMBEDDER or is_latin(text)
 
 
