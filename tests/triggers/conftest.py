@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.crontab import crontab  # noqa: F401
 from tests.support.hooks import NOTHING, workers
 from tests.support.model_server import ModelServer
 
