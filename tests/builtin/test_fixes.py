@@ -33,6 +33,10 @@ def test_a_fix_quotes_both_commands_and_gives_the_diagnosis():
             ["! npm test => Missing script: test", "$ npm run test:unit => ok"],
             "Run `npm run test:unit`, not `npm test`",
         ),
+        (
+            ["! pytest => ModuleNotFoundError: shop", "$ PYTHONPATH=src pytest => ok"],
+            "Run `pytest` with `PYTHONPATH=src`",
+        ),
         (["! tox => KeyError: 'APP_ENV'", "$ APP_ENV=test tox => ok"], "Run `tox` with `APP_ENV=test`"),
         (
             ["! tsc => Cannot find ./api", "$ yarn codegen => ok", "$ tsc => ok"],
@@ -64,6 +68,7 @@ def test_each_shape_of_fix_has_a_title_that_states_it(lines, title):
         pytest.param([FAILURE, "$ cargo test => ok"], id="retry"),
         pytest.param([FAILURE, "~ Cargo.toml", SUCCESS], id="an edit between"),
         pytest.param([FAILURE, "! cargo test --all => error"], id="unresolved"),
+        pytest.param(["! make lint-all => a.c:3:1: unused", "$ make lint => ok"], id="fewer checks"),
         pytest.param([FAILURE, "$ cargo fmt => ok"], id="another job"),
         pytest.param([FAILURE, "$ cargo test --skip db => ok"], id="a way around"),
         pytest.param(["! pytest a.py => 1 failed", "$ pytest b.py -v => ok"], id="another file"),

@@ -26,19 +26,18 @@ _HOUSEKEEPING = _any_of(
     |git (?!clone|submodule|lfs)\S+|(?:python3?|node|ruby|perl|bash|sh) -[ce])(?: |$)"""
 )
 _FAILURE = _any_of(
-    r"""^(?:error|fatal|panic)\b|^traceback |^(?:--- )?FAIL\b|^npm err|\bexit(?:ed with)? (?:code
-    |status):? [1-9]|command not found|\b[1-9]\d* (?:failed|errors?)\b|^make: \*\*\*|^\w{0,40}(?:Error
-    |Exception): """
+    r"""^(?:error|fatal|panic)\b|^traceback |^(?:--- )?FAIL\b|^npm err|^make: \*\*\*|command not found
+    |\bexit(?:ed with)? (?:code|status):? [1-9]|\b[1-9]\d* (?:failed|errors?)\b|^\w{0,40}(?:Error|Exception):"""
 )
 _PASSING_TROUBLE = _any_of(
-    r"""timed? ?out|ETIMEDOUT|ECONN\w+|EAI_AGAIN|ENOTFOUND|connection (?:refused|reset|closed)
-    |could ?n.t (?:connect|resolve)|(?:could not|cannot|can.t|unable to|failed to) (?:connect|resolve host)
-    |network is|unreachable|name resolution|temporar(?:y|ily)|try again|rate.?limit|too many requests
-    |\b(?:HTTP|status|error):? ?(?:429|50[0234])\b|service unavailable|bad gateway|internal server error
-    |no space left|ENOSPC|disk (?:is )?(?:full|quota)|already in use|EADDRINUSE|already allocated
-    |daemon running|permission denied|EACCES|not permitted|read-only file|expired|unauthori[sz]ed
-    |not logged in|authentication failed|could not get lock|index\.lock|is locked|certificate|proxy|xcrun
-    |externally.managed|too many open files|interrupted"""
+    r"""\b(?:ETIMEDOUT|ECONN\w+|EAI_AGAIN|ENOTFOUND|ENOSPC|EADDRINUSE|EACCES)\b|name resolution|unreachable
+    |connection (?:refused|reset|closed|timed out)|(?:read|connect|handshake|i/o) ?time(?:d )?out|network is
+    |(?:could ?n.t|cannot|can.t|unable to|failed to) (?:connect|resolve host)|temporar(?:y|ily)|try again
+    |rate.?limit|too many (?:requests|open files)|\b(?:HTTP|status|error):? ?(?:429|50[0234])\b|bad gateway
+    |service unavailable|internal server error|no space left|disk (?:is )?(?:full|quota)|another process
+    |already (?:in use|allocated)|daemon running|permission denied|not permitted|read-only file|expired
+    |unauthori[sz]ed|not logged in|authentication failed|could not get lock|index\.lock|is locked
+    |certificate|proxy|xcrun|externally.managed|KeyboardInterrupt"""
 )
 _MISSING = _any_of(
     r"""command not found|: not found|not recognized as|not installed|no module named
@@ -57,9 +56,7 @@ _BLAMES_PROJECT = _any_of(
     r"""\b(?:(?:this|the) (?:repo|repository|project|monorepo|workspace|codebase)|(?:tests|suites?
     |specs) (?:all )?share)\b"""
 )
-_NO_SUCH_JOB = _any_of(
-    r"missing script|unknown (?:command|task)|no rule to make|no such (?:command|task)|deprecated|\buse "
-)
+_FAILED_CHECKS = _any_of(r"\b[1-9]\d* (?:fail\w+|problems|issues|offenses)\b|:\d+:\d+: |^(?:--- )?FAIL\b")
 _PROJECT_RUNNER = _any_of(
     r"""\b(?:(?:uv|poetry|pipenv|pdm|hatch|conda|pixi|mise|npm|pnpm|yarn|bun|devbox) (?:run|exec)|bundle exec
     |nix develop|docker.compose (?:run|exec)|npx|make|just|pnpm|yarn)\b|\bPYTHONPATH=|venv/bin/
@@ -75,10 +72,13 @@ _PREPARATION = _any_of(
     r"""\b(?:gen|generate|codegen|proto\w*|build|compile|migrate|prepare|submodule|lfs|bootstrap|seed|sync
     |collectstatic|configure|init|vendor|tidy|fixtures?|assets|schema)\b"""
 )
-_REPAIRS_MACHINE = _any_of(r"""\b(?:brew|apt|apt-get|dnf|sudo|systemctl|rm|kill|prune|login|rebuild)\b""")
+_REPAIRS_MACHINE = _any_of(
+    r"""\b(?:brew|apt|apt-get|dnf|sudo|systemctl|rm|kill|prune|login|rebuild)\b|(?:^|[ =])/(?:usr|opt|home|Users)/
+    |\b(?:CUDA_VISIBLE_DEVICES|https?_proxy|PATH|TMPDIR)=|timeout|registry|index-url|offline"""
+)
 _PLUMBING = re.compile(r" (?:2>&1|2>/dev/null|\| ?(?:head|tail|grep|tee|cat|less)\b.*)")
 _ABSOLUTE_CD = re.compile(r"^cd [\"']?[/~]\S* *(?:&&|;) *")
-_JOBS = re.compile(r"test|spec|build|lint|install|migrate|deploy|compile|format|serve")
+_JOBS = re.compile(r"test|spec|build|lint|install|migrate|deploy|compile|format|serve|assemble")
 
 
 def core(command: str) -> str:
@@ -137,11 +137,14 @@ def same_job(failing: Message, working: str) -> bool:
     tried, done = job_name(failing.call), job_name(working)
     if before <= after or tried == done:
         return True
-    # Two subcommands of one program are two jobs, unless the first does not exist.
-    if program_tag(failing.call) == program_tag(working) and not _NO_SUCH_JOB.search(_ends(failing.text)):
-        return False
-    same_kind = set(_JOBS.findall(tried)) & set(_JOBS.findall(done))
-    return bool(same_kind) or len(before & after) >= max(1, len(before) / 2)
+    if _FAILED_CHECKS.search(_ends(failing.text)) or tried.startswith(done):
+        return False  # Other checks that pass, or fewer, do not mend these.
+    if set(_JOBS.findall(tried)) & set(_JOBS.findall(done)):
+        return True
+    # Two subcommands of one program are two jobs, whereas two programs can do the same one.
+    if program_tag(failing.call) == program_tag(working):
+        return " -m " in working and " -m " not in failing.call
+    return len(before & after) >= max(1, len(before) / 2)
 
 
 def is_real_change(failing: str, working: str) -> bool:
@@ -168,7 +171,7 @@ def job_name(command: str) -> str:
     step = next((step for step in reversed(_steps(command)) if does_work(step)), command)
     words = [word for word in step.split() if not re.match(r"[A-Z_a-z]\w*=", word)] or [step]
     length = 3 if words[1:2] in (["run"], ["exec"], ["-m"], ["compose"]) else 2
-    named = words[:1] + [word for word in words[1:length] if re.fullmatch(r"[a-z][\w:-]*(?:\.py)?|-m", word)]
+    named = words[:1] + [word for word in words[1:length] if re.fullmatch(r"[a-z][\w:/-]*(?:\.py)?|-m", word)]
     return " ".join(named if named == words[: len(named)] else words[:1])
 
 

@@ -46,6 +46,9 @@ _FAMILIES = {
         |you (?:should|must|cant)""",
     "decrees": """(?:^|(?<=, ))(?:(?:no|ok|oh|and|but|also|btw|please|pls|just),? )*(?:always|never|dont ever)
         (?! (?:mind|seen|heard|had|been|thought|\\w+ed|\\w+ing)\\b) \\w+""",
+    "objects": """^(?:no+|nope|nah|wrong|stop|wait|ugh|thats (?:wrong|not \\w+))(?=[,.!:]|$)""",
+    "swaps": """(?:^|(?<=, ))(?:(?:no|please|pls|just|we|you should) )*(?:use|run|call)
+        (?: .{1,60})(?: instead of| rather than|, not|, never)""",
     "again": "again|still|keeps?",
     "forbid": """dont|do not|no|not|stop|avoid|quit|without|keine?n?|nicht|pas|não|non|niet|geen|не|inte""",
     "contrast": """instead|rather than|, not|, never|and not|statt|sondern|en vez de|en lugar de|au lieu de
@@ -74,6 +77,8 @@ _FAMILIES = {
         |kannst du|puedes|peux.tu|tu peux|pode|puoi""",
     "gripe": """broken|useless|garbage|trash|sucks|junk|crap|buggy|terrible|awful|unusable|flaky|worst|a joke
         |(?:doesnt|dont|never|not) work(?:s|ing)?|kaputt|basura|nul|lixo""",
+    "trouble": """fail(?:s|ed|ing)?|crash\\w*|hangs?|slow|stuck|wrong|missing|bug|leaks?|broke|keeps? getting
+        |locally|started|stopped|dropped|went""",
     "setting": """my (?:\\w+ )?(?:laptop|machine|mac|macbook|wifi|vpn|box|pc|computer|disk|connection
         |internet|end)|this (?:machine|laptop|box|computer)|(?:is|was|are|went) down|outage|offline
         |timed out|timing out|rate.limit\\w*|not installed|expired|hotel|train""",

@@ -78,7 +78,7 @@ def _word_traits(tokens: list[str]) -> dict[str, float]:
 
 
 def _cue_traits(own: Set[str], nearby: Set[str], context: Set[str]) -> set[str]:
-    paired = sorted(own | {"objecting"} if context & OBJECTING else own)
+    paired = sorted(own | (context & {"opening"}) | ({"objecting"} if context & OBJECTING else set()))
     return {
         *(f"cue:{name}" for name in own),
         *(f"pair:{first}+{second}" for first, second in combinations(paired, 2)),

@@ -71,6 +71,9 @@ def _lessons_in(turn: Turn, statements: list[Statement], threshold: float) -> It
             adjoins = place not in kept and (place - 1 in kept or place + 1 in kept)
             if adjoins and len(kept) < _MOST_SENTENCES and _completes(point[place]):
                 kept.append(place)
+        # A reason can outscore the terse choice that it explains.
+        if len(kept) == 1 and kept[0] - 1 in usable and point[kept[0]].verdict.reason > 0:
+            kept += [] if is_question(point[kept[0] - 1].text) else [kept[0] - 1]
         if kept:
             first = min(kept)
             yield Lesson(turn, [point[place] for place in sorted(kept)], point[first - 1] if first else None)

@@ -38,7 +38,7 @@ _REASON = re.compile(
     r"| since (?=(?:we|it|they|our|i) )|,? (?=otherwise )"
 )
 _CLAUSE_END = re.compile(
-    r"[,;:] |[，、；]| [-–—]+ |—| (?=\()"
+    r"(?: so)?[,;:] |[，、；]| [-–—]+ |—| (?=\()"
     r"| (?=(?:but|so(?!,)|because|since(?! \d)|otherwise|which|and (?:we|i|it|they|the|that)) )"
 )
 _PHRASE_END = re.compile(r" (?=(?:and|or|with|for|so that) )")
@@ -93,7 +93,7 @@ def rule_and_reason(text: str) -> tuple[str, str]:
 
 
 def clause_runs(text: str, length: int) -> list[str]:
-    """Each stretch of whole clauses that fits, or failing that the longest start that ends with a phrase."""
+    """Each stretch of whole clauses that fits, and of a longer clause its first phrases, or else all of it."""
     blanked = with_quotations_blanked(text)
     breaks = list(_CLAUSE_END.finditer(blanked))[:8]
     starts = [0, *(found.end() for found in breaks)]
@@ -105,5 +105,6 @@ def clause_runs(text: str, length: int) -> list[str]:
             found.start() for found in _PHRASE_END.finditer(blanked, start + length // 2, start + length + 9)
         ]
         cuts = fitting or [end for end in phrases if end <= start + length][-1:]
+        cuts = cuts or [end for end in ends if end > start][:1]
         runs += [text[start:end] for end in cuts]
     return runs

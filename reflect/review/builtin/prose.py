@@ -16,6 +16,9 @@ _MOST_SENTENCES = 40
 _KEPT_AT_EACH_END = 8
 _SHORTEST_REPORT = 140
 
+_WRAP_OR_BREAK = re.compile(
+    r" (?:the|an?|and|or|to|of|with|are|not|never|always) ?\r?\n(?=[a-z])|(?P<break>\n)"
+)
 _FENCE = re.compile(r'```|~~~|"""')
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>")
 _HEADING = re.compile(r"#{1,6} \S|(?:From|Subject|To|Sent|Date): \S|-{3,} ?(?:Forwarded|Original)|-{3,}$")
@@ -53,7 +56,7 @@ _PAUSE = re.compile(r"[,:;] | [-–—] ")
 _BEFORE_ASIDE = re.compile(r"(?<=\w)[,;] (?=(?:and |oh )?(?:also|btw|by the way)\b|oh and )")
 _QUESTION = re.compile(r"[?？]\W{0,3}$|, (?:right|yeah|correct)$")
 _PERSONAL = re.compile(r"\b(?:i|we|our|my|me|us|you|please|let'?s|don'?t)\b(?!\.e)", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"`|[a-z][A-Z][a-z]|[a-z]_[a-z]|\w\(\)")
+_IDENTIFIER = re.compile(r"`|[a-z][A-Z][a-z]|[A-Za-z]_[A-Za-z]|\w\(\)")
 _FINDING = re.compile(
     r"\b(?:but|however|consider|caus(?:es?|ing)|as a result|this (?:means|will|can|could|may)"
     r"|incorrectly|silently"
@@ -182,7 +185,7 @@ def _outside_blocks(turn: str) -> Iterator[tuple[int, str]]:
     closing = ""
     last_closing_tag = {found[0]: found.start() for found in re.finditer(r"</[\w-]{1,41}>", turn)}
     offset = 0
-    for number, line in enumerate(turn.rstrip().split("\n")):
+    for number, line in enumerate(_lines(turn.rstrip())):
         stripped = line.strip()
         if closing:
             closing = "" if closing in stripped else closing
@@ -196,6 +199,12 @@ def _outside_blocks(turn: str) -> Iterator[tuple[int, str]]:
         else:
             yield number, line.rstrip()
         offset += len(line) + 1
+
+
+def _lines(text: str) -> list[str]:
+    """A line that was wrapped in mid-phrase stays one line."""
+    ends = [found.start() for found in _WRAP_OR_BREAK.finditer(text) if found["break"]]
+    return [text[start + 1 : end] for start, end in pairwise([-1, *ends, len(text)])]
 
 
 def _is_prose(line: str) -> bool:

@@ -14,12 +14,15 @@ from reflect.review.builtin.prose import SECRET, Sentence, is_question, sentence
 from reflect.text import squeeze
 
 _QUESTION_PENALTY = 1.5  # log-odds; even a rhetorical question makes a poor note
+# A third of the training sentences are lessons, and about a sixth of a short session's.
+_RARITY = 0.9
+_OBJECTION_CREDIT = 0.7  # whereas an objection that prescribes is more often a lesson than not
 _SHORT_SESSION = 25  # messages
-_MOST_CROWDING = 2.5
+_MOST_CROWDING = 1.5
 _COPIED_WORDS = 7  # a shorter sentence can recur by chance
 
 _LASTING = frozenset({"always", "never", "henceforth", "norm", "remember", "here", "decided", "renamed"})
-_PRESCRIBING = frozenset({"taste", "rebuke", "we_do", "orders", "decrees"})
+_PRESCRIBING = frozenset({"taste", "rebuke", "we_do", "orders", "decrees", "swaps"})
 _POINTS_AT_SECRET = re.compile(
     r"\b(?:use|keep|remember|save|store) (?:it|this|that|these|those)\b(?! (?:we|you|i|the|in mind)\b)"
     r"|\b(?:this is|thats|its|heres) (?:the|my|our) (?:\w+ ){0,3}(?:key|token|password|login)\b"
@@ -54,10 +57,11 @@ def statements_in(turn: Turn, session_length: int) -> list[Statement]:
         return []
     context = turn.context
     readings = read_turn([sentence.text for sentence in sentences], context, local_embedder())
+    objecting = bool(context & OBJECTING) or "objects" in readings[0].cues
     statements = []
     for sentence, reading in zip(sentences, readings, strict=True):
         verdict = trained_classifier().judge(reading)
-        penalty = _crowding(session_length, reading.cues, objecting=bool(context & OBJECTING))
+        penalty = _doubt(session_length, reading.cues, objecting=objecting)
         penalty += _QUESTION_PENALTY if is_question(sentence.text) else 0
         statements.append(Statement(sentence, reading, verdict, verdict.lesson - penalty))
     return statements
@@ -76,9 +80,9 @@ def _is_about_a_secret(sentence: Sentence, turn: Turn) -> bool:
     return SECRET in turn.message.text and bool(_POINTS_AT_SECRET.search(plain(sentence.text)))
 
 
-def _crowding(session_length: int, cues: frozenset[str], *, objecting: bool) -> float:
-    """The longer a session, the likelier that a sentence which only describes is about the work in hand."""
+def _doubt(session_length: int, cues: frozenset[str], *, objecting: bool) -> float:
+    """Most talk is about the work in hand: the more so in a long session, or where it only describes."""
     if objecting and cues & _PRESCRIBING:
-        return 0
-    crowding = min(1.5 * math.log(max(session_length / _SHORT_SESSION, 1)), _MOST_CROWDING)
-    return crowding / 4 if cues & (_LASTING | _PRESCRIBING) else crowding
+        return -_OBJECTION_CREDIT
+    full = _RARITY + min(1.5 * math.log(max(session_length / _SHORT_SESSION, 1)), _MOST_CROWDING)
+    return full / 4 if cues & (_LASTING | _PRESCRIBING) else full

@@ -21,6 +21,7 @@ from reflect.review.builtin.topics import topics_of
 from reflect.review.draft import Draft, LessonType
 from reflect.text import clip
 
+_OPENING_CREDIT = 1.0  # a rule usually comes before its elaboration
 _TERSE = 10  # words
 
 _POINTS_BACK = re.compile(
@@ -96,7 +97,7 @@ def _parts(lesson: Lesson) -> tuple[list[str], list[str], list[str]]:
     directions: list[str] = []
     for statement in lesson.statements:
         text = trimmed(statement.text)
-        if statement is not lesson.core and statement.verdict.reason > 0:
+        if rules and statement.verdict.reason > 0:
             reasons.append(text)
             continue
         rule, reason = rule_and_reason(text)
@@ -108,23 +109,33 @@ def _parts(lesson: Lesson) -> tuple[list[str], list[str], list[str]]:
 
 def _title(rules: list[str], directions: list[str]) -> str:
     """The stretch of clauses that reads most like a rule by itself."""
-    if (
-        directions
-        and len(both := f"{rules[-1]}; {directions[0][0].lower()}{directions[0][1:]}") <= TITLE_LENGTH
-    ):
+    both = f"{rules[-1]}; {directions[0][0].lower()}{directions[0][1:]}" if directions else ""
+    if 0 < len(both) <= TITLE_LENGTH:
         return tidied(both)
-    runs = dict.fromkeys(trimmed(run) for rule in rules for run in clause_runs(rule, TITLE_LENGTH))
-    whole = [run for run in runs if run and not _DEPENDS.match(plain(run))]
-    best = max(whole, key=_worth_as_title, default=rules[0])
-    if best.count(" ") < 3 and best not in rules and best.isascii():
-        best = next((rule for rule in rules if best in rule), best)
-    return tidied(clip(best, TITLE_LENGTH))
+    worths = {
+        text: _worth_as_title(text) + _OPENING_CREDIT * rule.startswith(run)
+        for rule in rules
+        for run in clause_runs(rule, TITLE_LENGTH)
+        if (text := trimmed(run)) and _is_whole(text, rule)
+    }
+    return tidied(clip(max(worths, key=worths.__getitem__, default=rules[0]), TITLE_LENGTH))
+
+
+def _is_whole(run: str, rule: str) -> bool:
+    """Not a scrap, a dependent clause, the tail of a list or half a bracket."""
+    if run == rule:
+        return True
+    opens_list_tail = not rule.startswith(run) and re.match(r"\S+ (?:and|or) |\w+ing ", run)
+    long_enough = run.count(" ") >= 3 or not run.isascii()
+    balanced = run.count("(") == run.count(")")
+    return long_enough and balanced and not opens_list_tail and not _DEPENDS.match(plain(run))
 
 
 def _worth_as_title(text: str) -> float:
     verdict = trained_classifier().judge(read_turn([text], set(), local_embedder())[0])
     vague = bool(_POINTS_BACK.match(plain(text)))
-    return min(verdict.lesson, 2.5) + 0.3 * min(text.count(" "), 12) - 1.5 * vague - max(verdict.reason, 0)
+    faults = 1.5 * vague + 2 * (len(text) > TITLE_LENGTH) + max(verdict.reason, 0)
+    return min(verdict.lesson, 2.5) + 0.3 * min(text.count(" "), 12) - faults
 
 
 def _occasion(lesson: Lesson, text: str) -> str:
