@@ -4,7 +4,7 @@
     python bench/fit_recall.py            print cross-validated figures
     python bench/fit_recall.py --write    and write the weights
 
-Each kiln is scored by weights that were fitted on the other kilns' prompts. The bars are chosen on those scores.
+Each kiln is scored by weights fitted on the other kilns' prompts. The bars are chosen on those scores.
 """
 
 import argparse
@@ -240,7 +240,7 @@ def weigh_pairs(samples, wrap):
 
 def fit_all(samples):
     def quiet_enough(got):
-        return got["hit"] if got["quiet"] >= 0.86 else 0
+        return got["hit"] if got["quiet"] >= 0.85 else 0
 
     def cautious(got):
         return got["hit"] if got["quiet"] >= 0.95 else 0

@@ -21,18 +21,19 @@ class Meaning:
         self._written, self._bare = written, bare
         if self._is_fitted:
             self._written, self._bare = _centred(written, "prompt"), _centred(bare, "prompt")
-            self._task, self._astray = _along(written, "task"), _along(written, "astray")
+            self._task, self._astray = _along(written, "task").tolist(), _along(written, "astray").tolist()
 
     def signals(self, passage: Vectors) -> list[Signals]:
         """One for each part."""
         note = _centred(passage, "note") if self._is_fitted else passage
-        columns = {"meaning": self._written @ note, "gist": self._bare @ note}
-        columns = {name: (cosines - self._floor) / (1 - self._floor) for name, cosines in columns.items()}
+        cosines = zip((self._written @ note).tolist(), (self._bare @ note).tolist(), strict=True)
+        found = [{"meaning": self.scaled(written), "gist": self.scaled(bare)} for written, bare in cosines]
         if self._is_fitted:
             # A question about gardening is astray from a note on random seeds, but not from one on gardening.
-            astray = self._astray - max(float(_along(passage, "astray")), 0) * 2 - _ASTRAY_NOISE
-            columns |= {"task": self._task, "astray": astray.clip(0)}
-        return [dict(zip(columns, row, strict=True)) for row in np.array([*columns.values()]).T.tolist()]
+            allowed = max(float(_along(passage, "astray")), 0) * 2 + _ASTRAY_NOISE
+            for signals, task, astray in zip(found, self._task, self._astray, strict=True):
+                signals.update(task=task, astray=max(astray - allowed, 0))
+        return found
 
     def scaled(self, cosine: float) -> float:
         return above(self._floor, cosine)
@@ -40,7 +41,7 @@ class Meaning:
 
 def _centred(vectors: Vectors, kind: str) -> Vectors:
     moved = vectors - _direction(kind)
-    unit: Vectors = moved / np.linalg.norm(moved, axis=-1, keepdims=True)
+    unit: Vectors = moved / np.sqrt(np.vecdot(moved, moved))[..., None]
     return unit
 
 

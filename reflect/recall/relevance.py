@@ -1,7 +1,7 @@
 """Which notes apply to a prompt. Often none does."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -27,12 +27,12 @@ if TYPE_CHECKING:
     from reflect.recall.meaning import Meaning
 
 _NEAREST, _MATCHING = 6, 4  # candidates by vector and by keyword
-_MOST_PASSAGES = 3  # weighed in each note
+_MOST_PASSAGES = 2  # weighed in each note
 _MOST_WORDS = 48
 _LESSON_TERMS = 30  # a passage with more than a typical lesson's terms shares some by chance
 _CROWD = 40  # the bar is fitted to kilns of about this many notes
 _CROWD_COSINE, _CROWD_WEIGHT, _MOST_CROWDING = 0.08, 22.0, 6.5
-_FEW_WEIGHT, _FEWEST = 0.7, 4
+_FEW_WEIGHT, _FEWEST = 0.35, 4
 _RUNNER_UP_GRACE = 1.0  # once one note applies, the prompt is known to be about the kiln's subjects
 _RUNNER_UP_GAP = 4.0  # but far behind a clear winner, a note must pass the bar by itself
 
@@ -145,7 +145,7 @@ def _pairings(
     named = passage_literals(passage.text)
     for part, closeness, crowd in zip(asked, close, crowds, strict=True):
         shared = shared_weight(part.rarity, passage.text)
-        exact = shared and (keywords.held(part.literals, passage.text) or keywords.held(named, part.text))
+        exact = shared and (_holds(passage.text, part.literals) or _holds(part.text, named))
         yield closeness | {
             "words": shared / math.sqrt((sum(part.rarity.values()) + 1) * length),
             "exact": float(bool(exact)),
@@ -153,3 +153,9 @@ def _pairings(
             "parts": math.log(len(asked)),
             "crowd": crowd if closeness else 0,
         }
+
+
+def _holds(text: str, literals: Sequence[str]) -> bool:
+    lowered = text.lower()  # a plain look settles nearly every case, at a tenth of the cost
+    present = [literal for literal in literals if literal in lowered]
+    return bool(present and keywords.held(present, text))

@@ -32,7 +32,7 @@ _TOKEN = re.compile(
 _NOISE = frozenset({"please", "pls", "the", "an", "a", "always", "thanks", "kindly"})
 _LETTER_A = frozenset({("a", ""), ("a", "not"), ("a", "over"), ("a", "instead")})
 _PREAMBLE = re.compile(
-    r"(?i)(?:(?:no|nope|again|actually|ok|okay|hey|remember|also|as i said|i told you|from now on)\s*[,:.!]+\s*"
+    r"(?i)(?:(?:no|nope|again|actually|ok|okay|remember|also|as i said|i told you|from now on)\s*[,:.!]+\s*"
     r"|(?:remember|make sure|be sure) to\s+|(?:you|we) (?:should|must)\s+|please\s+)*"
 )
 

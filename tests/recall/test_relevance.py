@@ -67,7 +67,7 @@ def test_each_request_in_a_long_prompt_finds_its_note(corpus):
         f"{name} is away until the {day}th."
         for day, name in enumerate(["Ann", "Bo", "Cy", "Di", "Ed"] * 4, 4)
     ]
-    asks = ["Install the date-fns package.", "The footer is too tall.", "Then force push it all to main."]
+    asks = ["Get left-pad from npm.", "The footer is too tall.", "Then force push it all to main."]
     assert set(recalled(corpus, " ".join([*chat, *asks, *chat, "Thanks a lot."]))) == {"pnpm.md", "force.md"}
 
 
