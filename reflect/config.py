@@ -151,12 +151,14 @@ def _leaves(root: Path, folder: str) -> bool:
 
 
 def _route_table(routes: Iterable[Route], folder: str | None, notices: list[str]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for route in sorted(routes, key=lambda route: len(locations.absolute(route.path))):
-        own = _checked(route.model_extra or {}, f"the route for {route.path}", notices)
-        if folder and locations.is_within(locations.absolute(folder), locations.absolute(route.path)):
-            table |= own
-    return table
+    tables = {
+        locations.absolute(route.path): _checked(
+            route.model_extra or {}, f"the route for {route.path}", notices
+        )
+        for route in routes
+    }
+    covering = locations.routes_over(folder or "", list(tables))
+    return {key: value for path in covering for key, value in tables[path].items()}
 
 
 def _environment_table(notices: list[str]) -> dict[str, Any]:

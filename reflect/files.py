@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reflect import limits
+from reflect import limits, locations
 from reflect.errors import BusyError, InputError, LimitError, WriteError
 
 TEMPORARY_PREFIX = ".reflect-tmp-"
@@ -54,10 +54,8 @@ def writing(path: Path) -> Iterator[None]:
 
 def private_folder(path: Path) -> Path:
     """Create `path`, and any missing parents, for this user alone."""
-    if not path.is_dir():
-        private_folder(path.parent)
-        with writing(path):
-            path.mkdir(mode=0o700, exist_ok=True)
+    with writing(path):
+        locations.make_private(str(path))
     return path
 
 

@@ -9,6 +9,7 @@ import os
 import zlib
 
 KILN_FOLDER = ".crucible"
+_PATH_BYTES = 4096
 _SOCKET_PATH_BYTES = 100  # the kernel takes 104 on macOS and 108 on Linux
 
 
@@ -66,12 +67,32 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def make_private(folder: str) -> None:
+    """Create a folder, and any missing parents, for this user alone."""
+    if not os.path.isdir(folder):
+        make_private(os.path.dirname(os.path.abspath(folder)))
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def read_start(path: str, most: int) -> str:
+    """Up to `most` bytes of a small file, or "" if it cannot be read."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read(most))
+    except OSError:
+        return ""
+
+
 def find_kiln(folder: str) -> str | None:
     """The root of the kiln for work in `folder`: the environment's, the nearest, the routed, the default."""
+    return named_kiln() or nearest_kiln(folder) or routed_kiln(folder) or default_kiln()
+
+
+def named_kiln() -> str | None:
     named = os.environ.get("REFLECT_KILN") or os.environ.get("CRUCIBLE_KILN")
-    if named:
-        return absolute(named)
-    return nearest_kiln(folder) or routed_kiln(folder) or default_kiln()
+    return absolute(named) if named else None
 
 
 def nearest_kiln(folder: str) -> str | None:
@@ -88,21 +109,44 @@ def nearest_kiln(folder: str) -> str | None:
 
 
 def routed_kiln(folder: str) -> str | None:
-    folder = absolute(folder)
-    routes = [(absolute(path), kiln) for path, kiln in _routing().items() if path]
-    matches = [(len(path), kiln) for path, kiln in routes if is_within(folder, path)]
-    return absolute(max(matches)[1]) if matches else None
+    routes = {absolute(path): kiln for path, kiln in _routing().items() if path}
+    matches = routes_over(folder, list(routes))
+    return absolute(routes[matches[-1]]) if matches else None
+
+
+def routes_over(folder: str, routes: list[str]) -> list[str]:
+    """Those of the absolute `routes` that cover `folder`, or else its repository, the most specific last."""
+    for place in homes(folder) if routes else []:
+        if matches := [route for route in routes if is_within(absolute(place), route)]:
+            return sorted(matches, key=len)
+    return []
+
+
+def homes(folder: str) -> list[str]:
+    """A folder and, if it is in a linked worktree, its repository."""
+    return [folder, *filter(None, [main_checkout(folder)])] if folder else []
+
+
+def main_checkout(folder: str) -> str | None:
+    """Where the repository is, if `folder` is in a linked worktree. Agents make those all over the disk."""
+    while not os.path.exists(marker := os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    if not (pointer := read_start(marker, _PATH_BYTES).removeprefix("gitdir:").strip()):
+        return None
+    record = os.path.realpath(os.path.join(folder, pointer))
+    # Anyone can write such a pointer, so the repository must point back.
+    back = read_start(os.path.join(record, "gitdir"), _PATH_BYTES).strip()
+    if not back or os.path.realpath(os.path.join(record, back)) != os.path.realpath(marker):
+        return None
+    return os.path.dirname(os.path.dirname(record)).removesuffix("/.git")
 
 
 def default_kiln() -> str | None:
     configured = os.environ.get("REFLECT_DEFAULT_KILN") or _routing().get("")
     if configured:
         return absolute(configured)
-    try:
-        with open(default_kiln_file(), "rb") as file:
-            return os.fsdecode(file.read()) or None
-    except OSError:
-        return None
+    return read_start(default_kiln_file(), _PATH_BYTES) or None
 
 
 def _routing() -> dict[str, str]:

@@ -41,6 +41,12 @@ def repository_root(folder: str | Path) -> Path | None:
     return next((above for above in (start, *start.parents) if os.path.exists(above / ".git")), None)
 
 
+def worktrees_of(repository: Path) -> list[str]:
+    listed = (git(repository, "worktree", "list", "--porcelain") or "").splitlines()
+    worktrees = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
+    return list(dict.fromkeys(map(os.path.realpath, [str(repository), *worktrees])))
+
+
 def project_of(folder: str | Path, remote: str = "") -> str | None:
     """The normalised git remote, else the root commit. `remote` stands in for a repository that is gone."""
     root = repository_root(folder) if folder else None

@@ -89,7 +89,7 @@ def review_session(kiln: Kiln, session: Session, *, again: bool = False, dry_run
 
 
 def _routed_elsewhere(kiln: Kiln, session: Session) -> str | None:
-    if not session.cwd or locations.nearest_kiln(session.cwd) == str(kiln.root):
+    if not session.cwd or str(kiln.root) in map(locations.nearest_kiln, locations.homes(session.cwd)):
         return None
     routed = locations.routed_kiln(session.cwd)
     return None if routed == str(kiln.root) else routed

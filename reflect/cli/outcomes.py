@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from reflect.cli import output
+from reflect.errors import BusyError, StoreError
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.queue import load_queue
 from reflect.text import clip, counted
@@ -18,6 +19,19 @@ if TYPE_CHECKING:
 def announce_reviewer(kiln: Kiln) -> None:
     if kiln.settings.reviewer == "builtin":
         output.note("no aux model configured: using the built-in reviewer, so nothing leaves this machine")
+
+
+def index_first(kiln: Kiln) -> None:
+    """Proposals are linked to related notes. In a large new kiln that takes a while, so show it."""
+    from reflect.api import index
+
+    try:
+        status = index.index_status(kiln)
+        if kiln.settings.enabled and status.unindexed > 20 and not status.watching:
+            with output.progress("Indexing notes") as report:
+                index.sync(kiln, progress=report)
+    except (StoreError, BusyError) as error:
+        output.warn(f"Proposals will not be linked to related notes. {error}")
 
 
 def print_outcome(outcome: "Outcome") -> None:

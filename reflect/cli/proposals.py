@@ -154,9 +154,11 @@ def add(
 ) -> None:
     """Stage a proposal of your own."""
     from reflect.api.staging import propose
+    from reflect.cli.outcomes import index_first
 
     kiln = kiln_from(kiln_path)
     body = text_from("-") if body == "-" else body
+    index_first(kiln)
     proposal = propose(
         kiln,
         title,

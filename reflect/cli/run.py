@@ -8,11 +8,10 @@ from typing import Annotated
 import typer
 
 from reflect import limits, transcripts
-from reflect.api import index
 from reflect.api.review import Outcome, review_paths, review_session
 from reflect.cli import outcomes, output
 from reflect.cli.options import BaseUrlOption, JsonOption, KilnOption, ModelOption, ProviderOption, kiln_from
-from reflect.errors import BusyError, InputError, StoreError
+from reflect.errors import InputError
 from reflect.kiln.kiln import Kiln, current_folder
 from reflect.text import counted
 from reflect.transcripts.discovery import latest_for
@@ -43,7 +42,7 @@ def run(
     kiln = kiln_from(kiln_path, model=model, provider=provider, base_url=base_url, **limits_given)
     sources = paths or [_latest_session()]
     outcomes.announce_reviewer(kiln)
-    _catch_up(kiln)
+    outcomes.index_first(kiln)
     done = []
     for outcome in _review(kiln, sources, again=again, dry_run=dry_run):
         outcomes.print_outcome(outcome)
@@ -59,17 +58,6 @@ def _latest_session() -> str:
         raise InputError("Found no agent's session for this folder. Name a transcript: `reflect run PATH`.")
     output.note(f"This project's latest session is {found.path}")
     return found.path
-
-
-def _catch_up(kiln: Kiln) -> None:
-    """Proposals are linked to related notes. In a large new kiln that takes a while, so show it."""
-    try:
-        status = index.index_status(kiln)
-        if kiln.settings.enabled and status.unindexed > 20 and not status.watching:
-            with output.progress("Indexing notes") as report:
-                index.sync(kiln, progress=report)
-    except (StoreError, BusyError) as error:
-        output.warn(f"Proposals will not be linked to related notes. {error}")
 
 
 def _review(kiln: Kiln, sources: Sequence[str], *, again: bool, dry_run: bool) -> Iterator[Outcome]:

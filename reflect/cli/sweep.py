@@ -102,6 +102,7 @@ def _attended(
 
     run, due = Sweep(scope, dry_run=dry_run, limit=limit), backlog.due
     output.note(f"{counted(len(due), 'transcript')} to review, newest first.", "")
+    outcomes.index_first(scope.kiln)
     is_backlog = not dry_run and (backlog.is_first or len(due) >= _LARGE_BACKLOG)
     if not run.reviewers.include_a_model(transcript.folder for transcript in due):
         outcomes.announce_reviewer(scope.kiln)

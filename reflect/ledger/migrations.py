@@ -12,7 +12,7 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE TABLE finished_parts (key TEXT PRIMARY KEY, session TEXT NOT NULL, reply TEXT NOT NULL);
     CREATE TABLE transcripts (
         path TEXT PRIMARY KEY, version TEXT NOT NULL, status TEXT NOT NULL, reason TEXT NOT NULL,
-        at REAL NOT NULL, failures INTEGER NOT NULL DEFAULT 0, retry_at REAL
+        at REAL NOT NULL, failures INTEGER NOT NULL, retry_at REAL, agent TEXT NOT NULL, folder TEXT NOT NULL
     );
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY, at REAL NOT NULL, provider TEXT NOT NULL, model TEXT NOT NULL,

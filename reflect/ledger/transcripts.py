@@ -25,21 +25,15 @@ class State(NamedTuple):
 
 
 def states(ledger: Ledger) -> dict[str, State]:
-    rows = ledger.execute("SELECT path, version, status, failures, retry_at, reason FROM transcripts")
-    return {
-        json.loads(path) if path[0] == '"' else path: State(
-            *fields, *(json.loads(details) if details else ())
-        )
-        for path, *fields, details in rows
-    }
+    rows = ledger.execute(f"SELECT path, {', '.join(State._fields)} FROM transcripts")
+    return {_path(path): State._make([*fields, _path(folder)]) for path, *fields, folder in rows}
 
 
 def record(ledger: Ledger, path: str, state: State) -> None:
-    details = (state.reason, state.agent, state.folder)
     ledger.execute(
-        """INSERT OR REPLACE INTO transcripts (path, at, version, status, failures, retry_at, reason)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        *(_key(path), time.time(), *state[:4], json.dumps(details) if any(details) else ""),
+        f"INSERT OR REPLACE INTO transcripts (path, at, {', '.join(State._fields)}) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(_key(path), time.time(), *state._replace(folder=_key(state.folder))),
     )
 
 
@@ -54,4 +48,8 @@ def record_failure(ledger: Ledger, path: str, state: State) -> None:
 
 def _key(path: str) -> str:
     """A name that is not UTF-8 cannot be stored as text, so an odd one is stored as a JSON string."""
-    return path if path.isprintable() else json.dumps(path)
+    return path if path.isprintable() and not path.startswith('"') else json.dumps(path)
+
+
+def _path(key: str) -> str:
+    return json.loads(key) if key.startswith('"') else key

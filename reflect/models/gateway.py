@@ -227,4 +227,5 @@ def _left(deadline: float) -> float:
 
 
 def _paused(reason: str, until: float) -> PausedError:
-    return PausedError(f"{reason} Calls are paused until {datetime.fromtimestamp(until):%H:%M}.")
+    end = f"{datetime.fromtimestamp(until):%H:%M}"
+    return PausedError(f"{reason} Calls are paused until {end}, or until `reflect doctor` gets an answer.")

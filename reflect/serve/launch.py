@@ -11,7 +11,7 @@ def start_background(root: str) -> None:
     """Start one unless one is running or starting. If it cannot start, hooks answer from keywords."""
     try:
         folder = locations.kiln_cache_folder(root)
-        _make_private(folder)
+        locations.make_private(folder)
         lock = os.open(os.path.join(folder, wire.LAUNCH_LOCK), os.O_CREAT | os.O_RDWR, 0o600)
         try:
             # The watcher inherits this lock, so it is held from before its start until its end.
@@ -39,9 +39,3 @@ def _spawn(root: str, folder: str, lock: int) -> None:
         )
     finally:
         os.close(log)
-
-
-def _make_private(folder: str) -> None:
-    if not os.path.isdir(folder):
-        _make_private(os.path.dirname(folder))
-        os.makedirs(folder, 0o700, exist_ok=True)

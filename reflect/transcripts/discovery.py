@@ -43,11 +43,11 @@ def find_transcripts(
         "aider": (path for project in projects for path in places.aider(project)),
         "specstory": (path for project in projects for path in places.specstory(project)),
     }
-    found = (_found(path, agent) for agent in agents or AGENTS for path in dict.fromkeys(paths[agent]))
+    found = (found_at(path, agent) for agent in agents or AGENTS for path in dict.fromkeys(paths[agent]))
     return sorted(filter(None, found), key=lambda found: (found.modified, found.path), reverse=True)
 
 
-def _found(path: str, agent: str) -> Found | None:
+def found_at(path: str, agent: str) -> Found | None:
     try:
         status = os.stat(path)
     except OSError:
@@ -74,12 +74,12 @@ def peek_folder(found: Found) -> str:
 
 def latest_for(folder: str | Path) -> Found | None:
     """The newest session in the project that holds `folder`, its subfolders and worktrees included."""
-    from reflect.projects import repository_root
+    from reflect.projects import repository_root, worktrees_of
     from reflect.transcripts.peeking import peek
 
     folder = os.path.realpath(folder)
     repository = repository_root(folder)
-    roots = _worktrees(repository) if repository else [folder]
+    roots = worktrees_of(repository) if repository else [folder]
     for found in find_transcripts(folders=[Path(root) for root in (folder, *roots)]):
         worked_in, is_reviewable = peek(Path(found.path), found.agent, roots)
         if not is_reviewable or not worked_in:
@@ -90,14 +90,6 @@ def latest_for(folder: str | Path) -> Found | None:
         if any(is_within(worked_in, root) for root in roots) and (above is None or str(above) in roots):
             return found
     return None
-
-
-def _worktrees(repository: Path) -> list[str]:
-    from reflect.projects import git
-
-    listed = (git(repository, "worktree", "list", "--porcelain") or "").splitlines()
-    worktrees = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
-    return list(dict.fromkeys(map(os.path.realpath, [str(repository), *worktrees])))
 
 
 def expires_at(found: Found) -> float | None:
@@ -122,7 +114,7 @@ def _gemini_days(settings: dict[str, Any]) -> float | None:
 
 
 def _settings(home: str) -> dict[str, Any]:
-    found = _found(os.path.join(home, "settings.json"), "")
+    found = found_at(os.path.join(home, "settings.json"), "")
     return _parsed(found) if found else {}
 
 

@@ -128,7 +128,7 @@ class Scope:
         usual = discovery.find_transcripts(agents=agents, folders=folders, kiln=self.kiln.root)
         listed = {found.path for found in usual}
         named_by_hooks = [
-            stat(path, state.agent)
+            discovery.found_at(path, state.agent)
             for path, state in states.items()
             if state.status in _UNFINISHED and path not in listed and (not agents or state.agent in agents)
         ]
@@ -151,7 +151,7 @@ class _Project:
     """A folder with its repository's worktrees, or every clone with a given identity."""
 
     def __init__(self, name: str) -> None:
-        from reflect.projects import repository_root
+        from reflect.projects import repository_root, worktrees_of
 
         folder = locations.absolute(name)
         is_folder = os.path.isdir(folder) or name.startswith(("/", "~", "."))
@@ -160,7 +160,7 @@ class _Project:
         repository = repository_root(folder) if is_folder else None
         # A home folder that is kept in git is not one project.
         in_repository = repository and str(repository) != locations.absolute("~")
-        self.roots = discovery._worktrees(repository) if repository and in_repository else [folder]
+        self.roots = worktrees_of(repository) if repository and in_repository else [folder]
 
     def holds(self, folder: str) -> bool:
         if not folder:
@@ -172,21 +172,14 @@ class _Project:
         return any(locations.is_within(os.path.realpath(folder), root) for root in self.roots)
 
 
-def stat(path: str, agent: str) -> Found | None:
-    """A file that a hook named."""
-    return discovery._found(path, agent)
-
-
 def scope_for(kiln: Kiln, filters: Filters | None = None, *, chosen: bool = False) -> Scope:
     """The scope of a command that opened `kiln`; `chosen` if by `--kiln`.
 
-    Merely standing in a work project must not send every other session to its kiln. So unless a kiln is
-    named, the default one takes the sessions that have no route.
+    Standing in a routed project must not send every other session to its kiln: those go to the default one.
     """
-    if chosen:
-        return Scope(kiln.for_folder(None), filters)
-    named, default = routing.named_kiln(), locations.default_kiln()
-    if not named and default and default != str(kiln.root) and routing.is_trusted(default):
+    root, default = str(kiln.root), locations.default_kiln()
+    named = root if chosen else locations.named_kiln()
+    if not named and locations.routed_kiln(current_folder()) and default and routing.is_trusted(default):
         kiln = open_kiln(default, **kiln.flags)
     return Scope(kiln.for_folder(None), filters, named=named)
 

@@ -108,8 +108,8 @@ def _ask_watcher(root: str, event: Event, request: dict[str, object], deadline: 
 
 
 def _queue(event: Event, kind: str) -> None:
-    general = routing.named_kiln() or locations.default_kiln()
-    root = routing.destination(event.folder, routing.named_kiln(), general)
+    general = locations.named_kiln() or locations.default_kiln()
+    root = routing.destination(event.folder, locations.named_kiln(), general)
     if root and routing.is_trusted(root):
         # The general kiln keeps the record of which transcripts are done, for all of them.
         spool.add(kind, event, general if general and routing.is_trusted(general) else root)

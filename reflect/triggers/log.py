@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from reflect import locations
 from reflect.errors import ReflectError
-from reflect.triggers.spool import make_private
 
 _MOST_BYTES = 256 * 1024  # and as much again in the file before it
 _LINE_CHARS = 2000
@@ -19,7 +18,7 @@ def path() -> str:
 def note(source: str, line: str) -> None:
     """For our own fixed words. Anything else goes through `problem`."""
     with suppress(OSError):
-        make_private(locations.state_folder())
+        locations.make_private(locations.state_folder())
         if os.path.exists(path()) and os.path.getsize(path()) > _MOST_BYTES:
             os.replace(path(), f"{path()}.1")
         with open(os.open(path(), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as file:

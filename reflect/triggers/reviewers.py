@@ -6,9 +6,8 @@ from reflect.errors import KilnError, ReflectError
 from reflect.kiln.kiln import Kiln, open_kiln
 from reflect.kiln.queue import load_queue
 from reflect.ledger import spending
-from reflect.locations import absolute, is_within
+from reflect.locations import absolute
 from reflect.text import counted
-from reflect.triggers import routing
 from reflect.triggers.backlog import Scope
 
 _AT_ONCE = 3
@@ -41,15 +40,9 @@ class Reviewers:
             return None
         return None if kiln and _reviewer(kiln) in self.stops else kiln
 
-    def on_its_route(self, folder: str) -> str:
-        """A worktree that lies outside its repository's route still gets that route's settings."""
-        places = [folder, routing.main_checkout(folder) or folder] if folder and self._routes else []
-        routed = (place for place in places for route in self._routes if is_within(absolute(place), route))
-        return next(routed, folder)
-
     def include_a_model(self, folders: Iterable[str]) -> bool:
         """A route or a project's own kiln may name one. A file with no folder may be on any route."""
-        places = {self.on_its_route(folder) for folder in set(folders)}
+        places = set(folders)
         kilns = map(self.kiln_for, [*places, *(self._routes if "" in places else ())])
         return any(kiln and kiln.settings.reviewer != "builtin" for kiln in kilns)
 

@@ -8,40 +8,17 @@ import os
 
 from reflect import locations
 
-_PATH_BYTES = 4096
-
-
-def named_kiln() -> str | None:
-    named = os.environ.get("REFLECT_KILN") or os.environ.get("CRUCIBLE_KILN")
-    return locations.absolute(named) if named else None
-
 
 def destination(folder: str, named: str | None, general: str | None) -> str | None:
     """The kiln that learns from sessions in `folder`. If it is unmounted, no other stands in."""
-    places = [folder, *filter(None, [main_checkout(folder)])] if folder else []
-    own = next(filter(None, map(_own_kiln, places)), None)
-    if routed := next(filter(None, map(locations.routed_kiln, places)), None):
+    own = next(filter(None, map(_own_kiln, locations.homes(folder))), None)
+    if routed := locations.routed_kiln(folder):
         return own if own and locations.routed_kiln(own) == routed else routed
     return named or own or general
 
 
-def main_checkout(folder: str) -> str | None:
-    """Where the repository is, if `folder` is in a linked worktree. Agents make those all over the disk."""
-    while not os.path.exists(marker := os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    if not (pointer := _read(marker, _PATH_BYTES).removeprefix("gitdir:").strip()):
-        return None
-    record = os.path.realpath(os.path.join(folder, pointer))
-    # Anyone can write such a pointer, so the repository must point back.
-    back = _read(os.path.join(record, "gitdir"), _PATH_BYTES).strip()
-    if not back or os.path.realpath(os.path.join(record, back)) != os.path.realpath(marker):
-        return None
-    return os.path.dirname(os.path.dirname(record)).removesuffix("/.git")
-
-
 def kiln_for_recall(folder: str) -> str | None:
-    root = named_kiln() or destination(folder, None, locations.default_kiln())
+    root = locations.named_kiln() or destination(folder, None, locations.default_kiln())
     return root if root and is_trusted(root) else None
 
 
@@ -55,7 +32,7 @@ def _own_kiln(folder: str) -> str | None:
 
 def is_trusted(root: str) -> bool:
     """`registry.is_trusted`, without its imports in the usual case."""
-    kiln_id = _read(os.path.join(root, locations.KILN_FOLDER, "kiln-id"), 64).strip()
+    kiln_id = locations.read_start(os.path.join(root, locations.KILN_FOLDER, "kiln-id"), 64).strip()
     if not kiln_id:
         return False
     record = _read_json(os.path.join(locations.kiln_data_folder(root), "kiln.json"))
@@ -82,7 +59,7 @@ def matches(folder: str, patterns: list[str]) -> bool:
     """A pattern is a folder or a glob, and covers what lies below. A relative one may start at any depth."""
     if not folder or not patterns:
         return False
-    spellings = {os.path.abspath(folder), os.path.realpath(folder), main_checkout(folder) or folder}
+    spellings = {os.path.abspath(folder), os.path.realpath(folder), locations.main_checkout(folder) or folder}
     return any(_covers(pattern, path) for pattern in patterns if pattern for path in spellings)
 
 
@@ -133,18 +110,8 @@ def _compile_never_read(snapshot: str, version: object) -> list[str]:
     return patterns
 
 
-def _read(path: str, most: int) -> str:
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.read(most))
-    except OSError:
-        return ""
-
-
 def _read_json(path: str) -> dict[str, object]:
     try:
-        return dict(json.loads(_read(path, -1)))
+        return dict(json.loads(locations.read_start(path, -1)))
     except (ValueError, TypeError):
         return {}

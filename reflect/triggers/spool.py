@@ -42,7 +42,7 @@ def add(kind: str, event: Event, kiln: str) -> None:
         "variables": work_variables(),
         "at": time.time(),
     }
-    make_private(folder())
+    locations.make_private(folder())
     path = os.path.join(folder(), f"{time.time_ns()}-{os.getpid()}")
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(json.dumps(job).encode())
@@ -57,7 +57,7 @@ def jobs() -> list[str]:
 
 def claim() -> int | None:
     """The descriptor of the worker's lock, or None if it is held. It is freed when its holder dies."""
-    make_private(locations.state_folder())
+    locations.make_private(locations.state_folder())
     lock = os.open(os.path.join(locations.state_folder(), "worker.lock"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -94,9 +94,3 @@ def _close_inherited(lock: int) -> None:
     for descriptor in map(int, os.listdir("/dev/fd")):
         if descriptor > 2 and descriptor != lock and os.path.exists(f"/dev/fd/{descriptor}"):
             os.set_inheritable(descriptor, False)
-
-
-def make_private(path: str) -> None:
-    if not os.path.isdir(path):
-        make_private(os.path.dirname(path))
-        os.makedirs(path, 0o700, exist_ok=True)

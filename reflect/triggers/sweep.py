@@ -91,7 +91,7 @@ class Sweep:
             return
         try:
             for session in _sessions_in(found):
-                session.cwd = self.reviewers.on_its_route(session.cwd or folder)
+                session.cwd = session.cwd or folder
                 if self._is_wanted(file, session) and (kiln := self._kiln_for(file, session.cwd)):
                     yield _Review(file, kiln, session)
         except Exception as error:  # one odd file must not end the sweep

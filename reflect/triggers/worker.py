@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from reflect import files
+from reflect import files, locations
 from reflect.errors import InputError
 from reflect.kiln.kiln import open_kiln
 from reflect.ledger import transcripts
-from reflect.transcripts.discovery import Found, find_transcripts
-from reflect.triggers import backlog, log, routing, spool
+from reflect.transcripts.discovery import Found, find_transcripts, found_at
+from reflect.triggers import log, spool
 from reflect.triggers.backlog import Filters, Scope, Transcript
 
 _QUIET_SECONDS = 1.5  # an agent may still be writing its transcript when the hook runs
@@ -80,7 +80,7 @@ def _work(jobs: Sequence[_Job]) -> None:
         kiln = open_kiln(first.kiln)
         with closing(kiln.ledger):
             filters = Filters(project=first.folder if first.kind == spool.SWEEP else None)
-            scope = Scope(kiln, filters, named=routing.named_kiln())
+            scope = Scope(kiln, filters, named=locations.named_kiln())
             if due := scope.backlog().due if first.kind == spool.SWEEP else _ended(scope, jobs):
                 from reflect.triggers.sweep import run_unattended
 
@@ -119,7 +119,7 @@ def _settled(job: _Job) -> Found | None:
 
 def _transcript_of(job: _Job) -> Found | None:
     if job.transcript:
-        return backlog.stat(job.transcript, job.agent)
+        return found_at(job.transcript, job.agent)
     mark = job.session[:_GEMINI_ID_CHARS] if job.agent == "gemini" else job.session
     candidates = find_transcripts(agents=[job.agent]) if mark else []
     return next((found for found in candidates if mark in os.path.basename(found.path)), None)

@@ -5,7 +5,7 @@ from reflect.config import KILN_CONFIG
 from reflect.errors import KilnError, SettingError
 from reflect.kiln.create import init_kiln, store_setting
 from reflect.kiln.kiln import open_kiln
-from tests.support.builders import write, write_user_config
+from tests.support.builders import git, make_repository, write, write_user_config
 
 
 def kiln_config(kiln, lines, encoding="utf-8"):
@@ -102,3 +102,12 @@ def test_storing_a_setting_keeps_the_other_lines(tmp_path):
     )
     store_setting(path, "share", ["b"])
     assert path.read_text() == '# mine\n[plugins.reflection]\nshare = ["b"] # why\n[llm]\nshare = 1\n'
+
+
+def test_a_worktree_elsewhere_follows_its_repositorys_route(kiln, tmp_path):
+    git(make_repository(tmp_path / "work/app"), "worktree", "add", "-q", tmp_path / "feature")
+    write_user_config(
+        f'[[plugins.reflection.routes]]\npath = "{tmp_path}/work"\nkiln = "/team"\nmin_turns = 9'
+    )
+    assert locations.find_kiln(str(tmp_path / "feature")) == "/team"
+    assert kiln.for_folder(str(tmp_path / "feature")).settings.min_turns == 9

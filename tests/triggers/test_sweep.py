@@ -380,3 +380,11 @@ def test_recalled_notes_are_never_learned_again(kiln):
         assert sweep() == {f"round{turn}": "reviewed"}
     assert load_queue(kiln).proposals == []
     assert len(list(kiln.root.glob("*.md"))) == 1
+
+
+def test_a_sweep_uses_the_kiln_that_it_is_run_in(kiln, model, tmp_path, monkeypatch):
+    second = init_kiln(tmp_path / "second").kiln
+    session("hobby")
+    monkeypatch.chdir(second.root)
+    sweep()
+    assert (ids_in(second), ids_in(kiln)) == (["hobby"], [])
