@@ -119,6 +119,20 @@ def test_a_reversed_rule_gives_way_to_the_final_one():
     assert "double" not in draft.body
 
 
+def test_a_second_thought_on_the_same_subject_replaces_the_rule():
+    (draft,) = drafts_of(
+        "> always put tests in a top level folder in this repo",
+        "> actually tests go next to the source file from now on",
+    )
+    assert draft.title == "Tests go next to the source file from now on"
+
+
+def test_a_further_rule_on_the_same_subject_leaves_the_first():
+    assert (
+        len(drafts_of("> always use tabs in this repo", "> actually, also never use var in this repo")) == 2
+    )
+
+
 def test_a_withdrawn_rule_is_dropped():
     rule = "> from now on always put the docs in the wiki"
     assert drafts_of(rule, "> forget what i said about the wiki, i dont care where the docs go") == []

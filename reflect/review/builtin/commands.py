@@ -27,7 +27,8 @@ _HOUSEKEEPING = _any_of(
 )
 _FAILURE = _any_of(
     r"""^(?:error|fatal|panic)\b|^traceback |^(?:--- )?FAIL\b|^npm err|^make: \*\*\*|command not found
-    |\bexit(?:ed with)? (?:code|status):? [1-9]|\b[1-9]\d* (?:failed|errors?)\b|^\w{0,40}(?:Error|Exception):"""
+    |\bexit(?:ed with)? (?:code|status):? [1-9]|\b[1-9]\d* (?:failed|errors?)\b
+    |^\w{0,40}(?:Error|Exception):"""
 )
 _PASSING_TROUBLE = _any_of(
     r"""\b(?:ETIMEDOUT|ECONN\w+|EAI_AGAIN|ENOTFOUND|ENOSPC|EADDRINUSE|EACCES)\b|name resolution|unreachable
@@ -73,7 +74,8 @@ _PREPARATION = _any_of(
     |collectstatic|configure|init|vendor|tidy|fixtures?|assets|schema)\b"""
 )
 _REPAIRS_MACHINE = _any_of(
-    r"""\b(?:brew|apt|apt-get|dnf|sudo|systemctl|rm|kill|prune|login|rebuild)\b|(?:^|[ =])/(?:usr|opt|home|Users)/
+    r"""\b(?:brew|apt|apt-get|dnf|sudo|systemctl|rm|kill|prune|login|rebuild)\b
+    |(?:^|[ =])/(?:usr|opt|home|Users)/
     |\b(?:CUDA_VISIBLE_DEVICES|https?_proxy|PATH|TMPDIR)=|timeout|registry|index-url|offline"""
 )
 _PLUMBING = re.compile(r" (?:2>&1|2>/dev/null|\| ?(?:head|tail|grep|tee|cat|less)\b.*)")

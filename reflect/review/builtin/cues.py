@@ -97,9 +97,13 @@ _FAMILIES = {
     "retracts": """(?:scratch|scrap|strike|forget|ignore|disregard|drop|never ?mind) (?:that(?=[,.!:]|$
         | rule)|what i|my (?:earlier|last|previous)|the (?:earlier|previous|old rule|\\w+ (?:rule|thing)))
         |second thoughts?|changed? (?:of|my|our) (?:mind|plan|heart)s?|take (?:that|it) back|i was wrong
-        |had (?:it|that) (?:wrong|backwards)|i know i said|i said .{1,60} earlier|after all|overruled
+        |(?:had|got) (?:it|that) (?:wrong|backwards)|i know i said|i said .{1,60} earlier|after all|overruled
         |revers(?:e|ing) (?:that|my)|no longer applies|(?:go|going|switch) back to \\w+ (?:everywhere|for)
         |vergiss|doch (?:lieber|nicht)|olvida|mejor no|oublie|esquece|забудь""",
+    "reconsiders": """actually|instead|any ?more|turns out|new rule|correction|earlier|wait|hm+,? no
+        |on reflection|having (?:seen|tried)|i hate (?:that|it)|i give in|slept on it|make (?:it|that)
+        |(?:talked|spoke|checked) (?:to|with)|ach nein|doch|en realidad|en fait|na verdade""",
+    "adds": "also|too|as well|another|auch|también|aussi|também",
     "dated": """(?:on|by|for|until|this|next|last) (?:mon|tues|wednes|thurs|fri|satur|sun)day|yesterdays?
         |last night|(?:to(?:day|night|morrow))s|next week|for (?:these|those)|deadline""",
     "deictic": "this|that|these|those|it|them",

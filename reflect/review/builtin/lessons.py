@@ -19,8 +19,9 @@ _MOST_SENTENCES = 4
 _RECENT_LESSONS = 50
 # Cosines. A rule is as close to its reversal as to its restatement, so the later of the two is kept.
 _SAME_RULE = 0.68
-_SAME_SUBJECT = 0.45
-_RELATED = 0.25
+_REMINDED_RULE = 0.55
+_SAME_SUBJECT = 0.4
+_RELATED = 0.2
 
 _NEW_POINT = re.compile(
     r"(?:(?:oh|ok|and|but),? )*(?:also|another|one more|second(?:ly)?|third(?:ly)?|separately|unrelated|btw"
@@ -30,7 +31,6 @@ _NEW_POINT = re.compile(
 _NO_PREFERENCE = re.compile(
     r"\b(?:dont (?:care|mind)|whatever|whichever|up to you|doesnt matter|either way)\b"
 )
-_SECOND_THOUGHT = re.compile(r"\b(?:actually|instead|any ?more|turns out|new rule|correction|earlier)\b")
 
 
 @dataclass(eq=False)
@@ -58,7 +58,7 @@ def find_lessons(messages: Sequence[Message], start: int, threshold: float = THR
             lessons.remove(withdrawn)
             found = found or _replacement(turn, statements)
         for lesson in found:
-            _add(lesson, lessons)
+            _add(lesson, lessons, reminding=not withdrawn and bool(_cues(statements) & {"rebuke", "again"}))
     return lessons
 
 
@@ -98,19 +98,13 @@ def _points(statements: list[Statement]) -> list[list[Statement]]:
 
 def _withdrawn(lessons: list[Lesson], statements: list[Statement], *, states_rule: bool) -> Lesson | None:
     """The earlier lesson that this turn takes back. An exception for one occasion takes nothing back."""
-    cues = {cue for statement in statements for cue in statement.reading.cues}
+    cues = _cues(statements)
     if "retracts" in cues and (states_rule or "once" not in cues):
-        needed = _RELATED
-    elif (
-        states_rule
-        and "rebuke" not in cues
-        and any(_SECOND_THOUGHT.search(plain(s.text)) for s in statements)
-    ):
-        needed = _SAME_SUBJECT
-    else:
-        return None
-    closest = max(lessons, key=lambda lesson: _closeness(lesson.statements, statements), default=None)
-    return closest if closest and _closeness(closest.statements, statements) >= needed else None
+        return _closest(lessons, statements, at_least=_RELATED)
+    if "reconsiders" in cues and not cues & {"rebuke", "adds", "again", "once"}:
+        offers_rule = states_rule or any(s.can_stand and s.verdict.lesson > THRESHOLD for s in statements)
+        return _closest(lessons, statements, at_least=_SAME_SUBJECT) if offers_rule else None
+    return None
 
 
 def _replacement(turn: Turn, statements: list[Statement]) -> list[Lesson]:
@@ -121,16 +115,25 @@ def _replacement(turn: Turn, statements: list[Statement]) -> list[Lesson]:
     return sorted(candidates, key=lambda lesson: lesson.core.odds)[-1:]
 
 
-def _add(new: Lesson, lessons: list[Lesson]) -> None:
-    """A reminder adds to the evidence for a rule. Any other return to its subject replaces it."""
-    earlier = (old for old in reversed(lessons[-_RECENT_LESSONS:]) if old.turn is not new.turn)
-    old = next((old for old in earlier if _closeness([old.core], [new.core]) >= _SAME_RULE), None)
-    if old and ("rebuke" in new.core.reading.cues or plain(old.core.text) in plain(new.core.text)):
+def _add(new: Lesson, lessons: list[Lesson], *, reminding: bool) -> None:
+    """A reminder adds to the evidence for a rule. Any other return to it replaces it."""
+    earlier = [old for old in lessons[-_RECENT_LESSONS:] if old.turn is not new.turn]
+    old = _closest(earlier, [new.core], at_least=_REMINDED_RULE if reminding else _SAME_RULE)
+    if old and (reminding or plain(old.core.text) in plain(new.core.text)):
         old.repeats = [*old.repeats[-1:], new.core.text]
         return
     if old:
         lessons.remove(old)
     lessons.append(new)
+
+
+def _cues(statements: list[Statement]) -> set[str]:
+    return {cue for statement in statements for cue in statement.reading.cues}
+
+
+def _closest(lessons: list[Lesson], statements: list[Statement], at_least: float) -> Lesson | None:
+    closest = max(lessons, key=lambda lesson: _closeness(lesson.statements, statements), default=None)
+    return closest if closest and _closeness(closest.statements, statements) >= at_least else None
 
 
 def _closeness(some: list[Statement], others: list[Statement]) -> float:

@@ -93,7 +93,7 @@ def rule_and_reason(text: str) -> tuple[str, str]:
 
 
 def clause_runs(text: str, length: int) -> list[str]:
-    """Each stretch of whole clauses that fits, and of a longer clause its first phrases, or else all of it."""
+    """Each stretch of clauses that fits. Of a longer clause, its first phrases or else all of it."""
     blanked = with_quotations_blanked(text)
     breaks = list(_CLAUSE_END.finditer(blanked))[:8]
     starts = [0, *(found.end() for found in breaks)]

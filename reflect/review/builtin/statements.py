@@ -14,15 +14,17 @@ from reflect.review.builtin.prose import SECRET, Sentence, is_question, sentence
 from reflect.text import squeeze
 
 _QUESTION_PENALTY = 1.5  # log-odds; even a rhetorical question makes a poor note
-# A third of the training sentences are lessons, and about a sixth of a short session's.
-_RARITY = 0.9
-_OBJECTION_CREDIT = 0.7  # whereas an objection that prescribes is more often a lesson than not
+# A third of the training sentences are lessons, and about an eighth of a short session's.
+_RARITY = 1.2
+_ORDER_CREDIT = 0.7  # whereas "never do this", or an objection that prescribes, usually is one
 _SHORT_SESSION = 25  # messages
 _MOST_CROWDING = 1.5
 _COPIED_WORDS = 7  # a shorter sentence can recur by chance
 
-_LASTING = frozenset({"always", "never", "henceforth", "norm", "remember", "here", "decided", "renamed"})
-_PRESCRIBING = frozenset({"taste", "rebuke", "we_do", "orders", "decrees", "swaps"})
+_LASTING = frozenset(
+    {"always", "never", "henceforth", "norm", "remember", "here", "decided", "renamed", "retracts"}
+)
+_PRESCRIBING = frozenset({"taste", "rebuke", "we_do", "orders", "swaps"})
 _POINTS_AT_SECRET = re.compile(
     r"\b(?:use|keep|remember|save|store) (?:it|this|that|these|those)\b(?! (?:we|you|i|the|in mind)\b)"
     r"|\b(?:this is|thats|its|heres) (?:the|my|our) (?:\w+ ){0,3}(?:key|token|password|login)\b"
@@ -82,7 +84,7 @@ def _is_about_a_secret(sentence: Sentence, turn: Turn) -> bool:
 
 def _doubt(session_length: int, cues: frozenset[str], *, objecting: bool) -> float:
     """Most talk is about the work in hand: the more so in a long session, or where it only describes."""
-    if objecting and cues & _PRESCRIBING:
-        return -_OBJECTION_CREDIT
+    if "decrees" in cues or (objecting and cues & _PRESCRIBING):
+        return -_ORDER_CREDIT
     full = _RARITY + min(1.5 * math.log(max(session_length / _SHORT_SESSION, 1)), _MOST_CROWDING)
-    return full / 4 if cues & (_LASTING | _PRESCRIBING) else full
+    return full / 3 if cues & (_LASTING | _PRESCRIBING) else full

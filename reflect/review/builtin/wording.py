@@ -59,6 +59,7 @@ def draft_of(lesson: Lesson) -> Draft:
     if lead_in and _POINTS_BACK.match(plain(rules[0])):
         rules.insert(0, trimmed(lead_in))
         quotes.insert(0, lead_in)
+        title = (_POINTS_BACK.match(plain(title)) and _joined_title(rules[0], rules[1])) or title
     elif _ABOUT_THE_AGENT.search(plain(lead_in)):
         quotes.append(lead_in)
     text = " ".join(map(as_sentence, rules))
@@ -109,16 +110,21 @@ def _parts(lesson: Lesson) -> tuple[list[str], list[str], list[str]]:
 
 def _title(rules: list[str], directions: list[str]) -> str:
     """The stretch of clauses that reads most like a rule by itself."""
-    both = f"{rules[-1]}; {directions[0][0].lower()}{directions[0][1:]}" if directions else ""
-    if 0 < len(both) <= TITLE_LENGTH:
-        return tidied(both)
+    if directions and (both := _joined_title(rules[-1], directions[0])):
+        return both
     worths = {
         text: _worth_as_title(text) + _OPENING_CREDIT * rule.startswith(run)
         for rule in rules
         for run in clause_runs(rule, TITLE_LENGTH)
         if (text := trimmed(run)) and _is_whole(text, rule)
     }
-    return tidied(clip(max(worths, key=worths.__getitem__, default=rules[0]), TITLE_LENGTH))
+    return clip(tidied(max(worths, key=worths.__getitem__, default=rules[0])), TITLE_LENGTH)
+
+
+def _joined_title(first: str, second: str) -> str:
+    """Both as one title, if they fit."""
+    both = tidied(f"{first}; {second[0].lower()}{second[1:]}")
+    return both if len(both) <= TITLE_LENGTH else ""
 
 
 def _is_whole(run: str, rule: str) -> bool:
