@@ -3,13 +3,12 @@
 import os
 import time
 
-from reflect.api.staging import related_notes
+from reflect.api.staging import related_notes, rule_of
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.notes import Note
-from reflect.kiln.proposal import lesson_of
 from reflect.kiln.submission import Submission
 from reflect.ledger import decisions, usage
-from reflect.recall.similar import is_repeat, may_reverse
+from reflect.recall.similar import is_repeat, reverses
 from reflect.transcripts.session import Session
 
 
@@ -25,16 +24,15 @@ def note_repeated(kiln: Kiln, submission: Submission, session: Session) -> Note 
     notes = [note for note in related_notes(kiln, submission) if note.project in (None, submission.project)]
     for note in notes:
         wordings = [
-            lesson_of(note.body),
+            rule_of(note),
             *(said for made in provenance.get(note.key, []) for said in made.quotes),
         ]
         if is_repeat(submission.lesson, wordings[0]) or (
-            any(is_repeat(quote, said) for said in wordings)
-            and not may_reverse(submission.lesson, wordings[0])
+            any(is_repeat(quote, said) for said in wordings) and not reverses(submission.lesson, wordings[0])
         ):
             record(kiln, note, session, quote)
             return note
-    if notes and not may_reverse(submission.lesson, lesson_of(notes[0].body)):
+    if notes and not reverses(submission.lesson, rule_of(notes[0])):
         record(kiln, notes[0], session, quote)
     return None
 

@@ -18,7 +18,7 @@ from reflect.kiln.proposal import Evidence, Proposal, lesson_of, unlinked
 from reflect.kiln.sharing import is_shared
 from reflect.kiln.submission import Submission, as_proposal, evidence_entry
 from reflect.ledger import decisions
-from reflect.recall.similar import alike, is_repeat, may_reverse
+from reflect.recall.similar import alike, is_repeat, may_reverse, reverses
 from reflect.redact import redact
 
 _REJECTIONS_COMPARED = 500
@@ -63,7 +63,8 @@ def stage(kiln: Kiln, submission: Submission, *, folder: str | None = None) -> P
     """Stage a proposal, or add its evidence to the pending one that it repeats. `folder` is the project's."""
     submission = _redacted(submission)
     # Comparing takes the embedder and the index, so it is done before the lock is taken.
-    linked = _with_likeness(kiln, _with_related(kiln, submission))
+    notes = related_notes(kiln, submission)
+    linked = _with_likeness(kiln, _with_related(kiln, submission, notes), notes)
     if stated_in := _stated_in(kiln, submission, folder):
         linked = replace(linked, review=linked.review | {"stated_in": stated_in})
     new = as_proposal(linked)
@@ -86,6 +87,12 @@ def related_notes(kiln: Kiln, submission: Submission) -> list[Note]:
     return [note for note in notes if not note.replaced_by]
 
 
+def rule_of(note: Note) -> str:
+    """A note's opening statement, without the heading that many notes start with."""
+    text_first = re.sub(r"\A#+ .*\n+", "", lesson_of(note.body)) or note.title
+    return text_first.partition("\n\n")[0][:_STATEMENT_CHARS]
+
+
 def _redacted(submission: Submission) -> Submission:
     evidence = [
         replace(item, quote=redact(item.quote), before=redact(item.before), after=redact(item.after))
@@ -100,14 +107,13 @@ def _redacted(submission: Submission) -> Submission:
     )
 
 
-def _with_related(kiln: Kiln, submission: Submission) -> Submission:
-    notes = related_notes(kiln, submission)
+def _with_related(kiln: Kiln, submission: Submission, notes: Sequence[Note]) -> Submission:
     review = submission.review | {
         "related": [{"path": note.path, "title": redact(note.title)} for note in notes]
     }
     if submission.kind != "create":
         return replace(submission, review=review)
-    if notes and may_reverse(submission.lesson, lesson_of(notes[0].body)[:_STATEMENT_CHARS]):
+    if notes and reverses(submission.lesson, rule_of(notes[0])):
         review["may_reverse"] = notes[0].path
     # The body will reach agents, so it names only the notes that may too.
     links = [
@@ -119,7 +125,7 @@ def _with_related(kiln: Kiln, submission: Submission) -> Submission:
     return replace(submission, body=body, review=review)
 
 
-def _with_likeness(kiln: Kiln, submission: Submission) -> Submission:
+def _with_likeness(kiln: Kiln, submission: Submission, notes: Sequence[Note]) -> Submission:
     """Join the group of a similar pending proposal, or fold away behind a similar rejection."""
     pending = [
         _Earlier(proposal.title, proposal.lesson, proposal.group)
@@ -142,9 +148,10 @@ def _with_likeness(kiln: Kiln, submission: Submission) -> Submission:
     if group := next((item.group for item in similar if item.group), None):
         review["group"] = group
     rejections = [item for item in similar if not item.group]
-    rejection = next((item for item in rejections if not may_reverse(submission.lesson, item.lesson)), None)
-    # A reversal of an accepted note stays in view, unless this very wording was turned down.
-    if rejection and ("may_reverse" not in review or is_repeat(submission.lesson, rejection.lesson)):
+    rejection = next((item for item in rejections if not reverses(submission.lesson, item.lesson)), None)
+    # Whatever could reverse an accepted note stays in view, unless this very wording was turned down.
+    unsettles = any(may_reverse(submission.lesson, rule_of(note)) for note in notes)
+    if rejection and (not unsettles or is_repeat(submission.lesson, rejection.lesson)):
         review["like_rejected"] = rejection.title
     return replace(submission, review=review)
 
@@ -176,7 +183,7 @@ def _stated_in(kiln: Kiln, submission: Submission, folder: str | None) -> str | 
         ]
         rules = list(dict.fromkeys(sentences))[:1000]
         for number in _alike(kiln, submission.lesson[:_STATEMENT_CHARS], rules):
-            if not may_reverse(submission.lesson, rules[number]):
+            if not reverses(submission.lesson, rules[number]):
                 return path.name
     return None
 

@@ -15,6 +15,8 @@ _READ_CHARS = 2000
 _ALIKE = 0.68  # for the cosine plus a part of the share of words in common
 _WORDS_PART = 0.35
 _ALIKE_BY_WORDS = 0.6
+_MODALS = {"can", "may", "again", "now"}  # as common in a reminder as in a change of mind
+_CJK_NEGATION = re.compile("[不別别勿禁않]|ない|지 마")
 _CONTRACTIONS = {
     "n't": " not",
     "'re": " are",
@@ -61,6 +63,24 @@ def may_reverse(a: str, b: str) -> bool:
     )
 
 
+def reverses(a: str, b: str) -> bool:
+    """True only where the wording shows a disagreement. Mere rewording is not one."""
+    if is_repeat(a, b):
+        return False
+    if not is_latin(a + b):
+        return bool(_CJK_NEGATION.search(a)) != bool(_CJK_NEGATION.search(b))
+    first, second = stance(a[:_READ_CHARS]), stance(b[:_READ_CHARS])
+    return (
+        bool(first.amounts - second.amounts and second.amounts - first.amounts)
+        or first.lifting - _MODALS != second.lifting - _MODALS
+        or _contradicts(first, second)
+        or _contradicts(second, first)
+        or _chooses_otherwise(first, second)
+        or _names_another(_wording(a), _wording(b))
+        or _swaps(first, second)
+    )
+
+
 def alike(text: str, vector: "Vectors | None", others: Sequence[str], vectors: "Vectors | None") -> list[int]:
     """The indexes of the `others` that restate or reverse `text`, best first."""
     terms = passage_terms(text[:_READ_CHARS])
@@ -100,6 +120,23 @@ def _contradicts(one: Stance, other: Stance) -> bool:
     # "Don't install with npm" does not rule out installing, if the other is against npm too.
     same_sides = one.unwanted & other.unwanted and one.wanted & other.wanted
     return bool(ruled_out & other.chosen if same_sides and not one.wanted & other.unwanted else ruled_out)
+
+
+def _chooses_otherwise(one: Stance, other: Stance) -> bool:
+    """Another tool or place, or the same sentence with one word changed."""
+    ours, theirs = one.terms - other.terms, other.terms - one.terms
+    if one.chosen & ours and other.chosen & theirs:
+        return True
+    own_slots = [
+        {side for side, term in found.slots if term not in one.terms & other.terms} for found in (one, other)
+    ]
+    return len(ours) == len(theirs) == 1 and own_slots[0] == own_slots[1]
+
+
+def _names_another(one: list[str], other: list[str]) -> bool:
+    """All that differs is single letters or signs, as in "C" and "C++", which the stance does not read."""
+    differing = set(one) ^ set(other)
+    return bool(differing) and all(len(word) == 1 for word in differing)
 
 
 def _substitutes(one: Stance, other: Stance) -> bool:

@@ -13,8 +13,8 @@ def _words(text: str) -> frozenset[str]:
 
 # The last line has the commonest negations of other languages, which would otherwise pass for detail.
 _RULE_OUT_NEXT = _words(
-    """not no never nor neither nothing nobody none without instead rather over before avoid stop quit skip
-    drop dropped ditch disable remove omit ban refrain replace hate dislike
+    """not no never nor neither nothing nobody none without instead rather over before prior avoid stop quit
+    skip drop dropped ditch disable remove omit ban refrain replace hate dislike
     nicht nie niemals kein keine ohne ne pas jamais sans nunca sin non mai senza não sem niet nooit inte"""
 )
 _RULE_OUT_CLAUSE = _words("banned forbidden prohibited deprecated disallowed retired gone bad wrong off")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reflect.index.embed import local_embedder
-from reflect.recall.similar import alike, is_repeat, may_reverse
+from reflect.recall.similar import alike, is_repeat, may_reverse, reverses
 
 WORDINGS = [
     "Use pnpm, not npm.",
@@ -73,6 +73,23 @@ def test_a_reversal_is_never_taken_for_agreement(old, new):
 def test_a_rewording_agrees_but_is_no_repeat(wording):
     assert not is_repeat(WORDINGS[0], wording)
     assert not may_reverse(WORDINGS[0], wording)
+
+
+@pytest.mark.parametrize(("old", "new"), REVERSALS)
+def test_a_plain_reversal_is_recognised(old, new):
+    assert reverses(old, new)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Run the linter before every commit.", "Make sure to run the linter prior to committing."),
+        ("Don't commit unless I ask.", "Only commit when I tell you to."),
+        ("Run the tests with just test.", "Please run the test suite via just test from now on."),
+    ],
+)
+def test_other_words_are_no_reversal(old, new):
+    assert not reverses(old, new)
 
 
 def found_alike(text, others):
