@@ -1,5 +1,6 @@
 """`reflect sweep`. With nothing to do, it loads none of the review machinery."""
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,9 +33,7 @@ _FAILURES_SHOWN = 5
 
 
 def sweep(
-    since: Annotated[
-        str | None, typer.Option(metavar="AGE", help="How far back, such as 7d. The default is `sweep_days`.")
-    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="AGE", help="Only this far back, such as 7d.")] = None,
     agent: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this agent's sessions.")
     ] = None,
@@ -53,7 +52,10 @@ def sweep(
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending money.")] = False,
     unattended: Annotated[
-        bool, typer.Option("--unattended", help="For schedulers: log problems, and obey `max_pending`.")
+        bool,
+        typer.Option(
+            "--unattended", help="For schedulers: log problems, obey `max_pending` and `sweep_days`."
+        ),
     ] = False,
     model: ModelOption = None,
     provider: ProviderOption = None,
@@ -62,7 +64,8 @@ def sweep(
     as_json: JsonOption = False,
 ) -> None:
     """Review every finished session that has not been reviewed, newest first."""
-    filters = Filters(seconds_in(since), agent or (), project, exclude or (), retry_failed)
+    max_age = math.inf if since is None and not unattended else seconds_in(since)
+    filters = Filters(max_age, agent or (), project, exclude or (), retry_failed)
     try:
         kiln = kiln_from(kiln_path, model=model, provider=provider, base_url=base_url)
         scope = scope_for(kiln, filters, chosen=kiln_path is not None)
@@ -78,9 +81,15 @@ def sweep(
             log.failure("sweep", error)
         raise
     if as_json or not unattended:  # cron mails whatever is printed
-        outcomes.finish(scope.kiln, done, as_json)
+        outcomes.finish(scope.kiln, _in_order(done, backlog.due), as_json)
     elif any(outcome.status == "failed" for outcome in done):
         raise typer.Exit(1)
+
+
+def _in_order(done: Sequence["Outcome"], due: Sequence[Transcript]) -> list["Outcome"]:
+    """Reviews that run side by side finish in any order."""
+    places = {transcript.found.path: place for place, transcript in enumerate(due)}
+    return sorted(done, key=lambda outcome: places.get(outcome.source, len(due)))
 
 
 def _unattended(scope: Scope, due: Sequence[Transcript], limit: int | None) -> list["Outcome"]:
@@ -143,7 +152,8 @@ def _tell_what_is_left_out(scope: Scope, backlog: Backlog) -> None:
         output.note(f"{counted(backlog.active, 'transcript')} left alone: in use within {minutes} minutes.")
     for path, state in list(backlog.failed.items())[:_FAILURES_SHOWN]:
         fate = "will be retried" if state.retry_at else "given up"
-        output.warn(f"{path}: failed {counted(state.failures, 'time')}, {fate}. {state.reason}")
+        reason = state.reason.replace(path, "It", 1) if state.reason.startswith(path) else state.reason
+        output.warn(f"{path}: failed {counted(state.failures, 'time')}, {fate}. {reason}")
     if backlog.failed:
         output.warn(
             f"{counted(len(backlog.failed), 'transcript')} failed earlier. To try now, add --retry-failed."

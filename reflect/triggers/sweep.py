@@ -209,9 +209,9 @@ class Sweep:
 def _sessions_in(found: Found) -> Iterable[Session]:
     if found.agent != "aider":
         return read_sessions(Path(found.path))
-    sessions = list(read_sessions(Path(found.path)))
-    for last in sessions[-1:]:  # Aider records only when a session starts
-        last.updated = timestamp(found.modified)
+    sessions = list(read_sessions(Path(found.path)))[::-1]
+    for newest in sessions[:1]:  # Aider records only when a session starts
+        newest.updated = timestamp(found.modified)
     return sessions
 
 

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import math
 import os
 import pty
 import shutil
@@ -388,3 +389,26 @@ def test_a_sweep_uses_the_kiln_that_it_is_run_in(kiln, model, tmp_path, monkeypa
     monkeypatch.chdir(second.root)
     sweep()
     assert (ids_in(second), ids_in(kiln)) == (["hobby"], [])
+
+
+def test_a_sweep_that_you_start_takes_sessions_of_any_age(kiln, model, cli):
+    session("old", age=400 * DAY)
+    assert cli.json("sweep", "--unattended") == cli.json("sweep", "--since", "1w") == {"sessions": []}
+    assert [row["id"] for row in cli.json("sweep")["sessions"]] == ["old"]
+
+
+def test_the_result_is_newest_first_whichever_review_ends_first(kiln, model, cli):
+    names = backlog_of(4)
+    model.reply(NOTHING)
+    model.reply(NOTHING, delay=0.5)
+    assert [row["id"] for row in cli.json("sweep")["sessions"]] == names
+
+
+def test_of_aiders_history_the_newest_session_goes_first(kiln, model, tmp_path):
+    launches = (
+        f"# aider chat started at 2024-03-0{day} 09:00:00\n\n"
+        + "".join(f"#### step {step} on day {day}  \n\nDone.\n\n" for step in range(3))
+        for day in (1, 2, 3)
+    )
+    aged(write(tmp_path / ".aider.chat.history.md", "".join(launches)), DAY)
+    assert sweep(limit=1, max_age=math.inf) == {"aider-20240303-090000": "reviewed"}
