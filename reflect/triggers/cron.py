@@ -14,7 +14,7 @@ from reflect.triggers.target import Edit
 _SCHEDULE = "17 * * * *"
 _MARK = " # added by reflect hooks install"
 _FIELDS = 5
-_ALSO_KEPT = ("HF_HUB_OFFLINE", "HF_ENDPOINT", "SSL_CERT_FILE", "HTTPS_PROXY", "NO_PROXY", "LANG")
+_ALSO_KEPT = ("HOME", "HF_HUB_OFFLINE", "HF_ENDPOINT", "SSL_CERT_FILE", "HTTPS_PROXY", "NO_PROXY", "LANG")
 
 
 class Crontab:

@@ -41,11 +41,13 @@ def append(source: str, keys: Keys, value: object, name: str | None = None) -> s
     plain = _without_comments(source)
     container = _locate(plain, keys)
     members = _members(plain, container)
-    newline = "\r\n" if "\r\n" in source else "\n"
-    step = found[1] if (found := re.search(r'\n([ \t]+)"', plain)) else "  "
-    outer = newline + step * len(keys)
-    lines = ("" if name is None else f"{json.dumps(name)}: ") + json.dumps(value, indent=step)
-    added = f"\n{lines}".replace("\n", outer + step)
+    label = "" if name is None else f"{json.dumps(name)}: "
+    if "\n" not in plain.strip() and parse(source):  # a file on one line stays on one
+        outer, added = "", " " * bool(members) + label + json.dumps(value)
+    else:
+        step = found[1] if (found := re.search(r'\n([ \t]+)"', plain)) else "  "
+        outer = ("\r\n" if "\r\n" in source else "\n") + step * len(keys)
+        added = f"\n{label}{json.dumps(value, indent=step)}".replace("\n", outer + step)
     if members:
         return f"{source[: members[-1].end]},{added}{source[members[-1].end :]}"
     inside = source[container.value + 1 : container.end - 1]

@@ -205,3 +205,9 @@ def test_splicing_changes_one_member_and_nothing_else(document, value, indent):
     assert splice.remove(added, ["new"]) == source
     for key in document:
         assert splice.parse(splice.remove(source, [key])) == {k: v for k, v in document.items() if k != key}
+
+
+def test_a_file_on_one_line_stays_on_one(kiln, home):
+    path = write(home / FILES["claude-code"], ORIGINALS["one line"])
+    install.install("claude-code", kiln)
+    assert "\n" not in path.read_text() and "UserPromptSubmit" in commands_in(path)

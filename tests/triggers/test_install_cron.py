@@ -74,3 +74,11 @@ def test_without_cron_it_says_what_to_schedule(kiln, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(HookError, match="sweep --unattended"):
         install.install("cron", kiln)
+
+
+def test_it_sweeps_the_home_that_it_was_installed_in(kiln, model, crontab, tmp_path):
+    session("a")
+    install.install("cron", kiln)
+    (of_the_account := tmp_path / "other-home").mkdir()
+    run_as_cron_would(crontab.read_text(), of_the_account)
+    assert [record.id for record in reviews.records(kiln.ledger)] == ["a"]
