@@ -21,6 +21,7 @@ _PASSWORD = (
 )
 _PASSWORD_CUES = "pass pw kennwort contraseña senha wachtwoord пароль 密码 密碼 口令 パスワード 비밀번호"
 _TOKEN = r"(?:\b(?:token|secret|(?:api ?)?key|credential|pat)\b|\bpass(?= is)|密钥|令牌)"
+_SECRET_KEY = r"(?:api|access|secret|licen[cs]e|master|encryption) ?(?:key|token)"
 _TOKEN_CUES = "token secret key cred pat pass 密钥 令牌"
 _WHOSE = r"(?: \([\w -]{1,30}\)| (?:for|of|on|to|in|at|i|it|we|you|they|here)(?: [\w.'@/`-]{1,40}){0,5}?)?"
 _IS = (
@@ -76,7 +77,7 @@ def _is_token(match: re.Match[str]) -> bool:
     value = match["value"]
     if _PUBLIC.search(_before(match, 13)) or re.search(r"[ (\[<]", value) or not is_opaque(value, 8):
         return False
-    if re.search(r"(?i)(?:api|access|secret|licen[cs]e) ?(?:key|token)", _before(match, 8) + match[0]):
+    if re.search(rf"(?i){_SECRET_KEY}", _before(match, 11) + match[0]):
         return bool(re.search(r"\d", value)) or looks_random(value)
     if len(value) < 12 and match[0].lower().startswith("key"):
         return False
@@ -140,6 +141,8 @@ _RULES = (
         r"(?i)\b(?:pin(?: code| number)?|otp|cv[vc]|(?:2fa|verification|door) code)"
         r"(?: is|['’]s| was| ?[:=]) ?(?P<value>\d{3,8})\b(?!\.\d)",
     ),
+    Rule("password", "pass", rf"(?i)\buser:? [\w.@-]{{1,60}}+,? (?:and )?pass {_VALUE}", _is_mixed),
+    Rule("password", "|", rf"(?i)\| (?:\w{{1,20}}+ )?password {{1,40}}+\| {{1,40}}+{_VALUE}", _is_mixed),
     Rule("password", "password", rf"(?i){_CHANGED} {_VALUE}", _is_mixed),
     Rule("password", "password", rf"(?i){_CHANGED} \S{{1,100}}+ to {_VALUE}", _is_mixed),
     Rule("password", " in as ", rf"(?i)\b(?:log|sign|ssh)\w* in as \S{{1,60}}+ with {_VALUE}", _is_mixed),
@@ -150,6 +153,19 @@ _RULES = (
         _could_be_a_password,
     ),
     Rule("secret", _TOKEN_CUES, rf"(?i){_TOKEN}{_WHOSE}{_IS}{_VALUE}", _is_token),
+    Rule(
+        "secret",
+        "key token",
+        rf"""(?i)(?<![^\s"'`])(?P<value>[\w-]{{12,200}}+)["'`]? (?:as|is) (?:the|my|our|your) """
+        rf"(?:\w++ )?{_SECRET_KEY}\b",
+        _is_mixed,
+    ),
+    Rule(
+        "secret",
+        "seed recovery mnemonic",
+        r"(?i)\b(?:(?:seed|recovery) phrase|mnemonic)(?: is:?|:) [\"'`]?"
+        r"(?P<value>[a-z]{3,8}+(?: [a-z]{3,8}+\b){11,23}+)",
+    ),
     Rule("secret", "cred", rf"(?i)\bcred(?:ential)?s{_IS}(?![^\s:/]{{1,60}}[:/]){_VALUE}", _is_token),
     Rule("secret", _TOKEN_CUES, rf"(?i)\b(?:token|secret|api ?key|access key),? {_VALUE}", _is_long_token),
     Rule(

@@ -146,6 +146,16 @@ _RULES = (
         _is_literal,
     ),
     Rule("password", "redis-cli", rf"\bredis-cli{_ARGUMENTS}-a {_ARGUMENT}", _is_literal),
+    Rule("password", "htpasswd", rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} \S++ \S++ {_ARGUMENT}", _is_literal),
+    Rule("password", "pass:", r"-pass(?:in|out|word)? [\"']?pass:(?P<value>[^\s\"'`]++)", _is_literal),
+    Rule(
+        "password",
+        "auth",
+        r"(?i)auth(?: ?= ?)?\([\"'][^\"'\n]{1,100}+[\"'], ?[\"'](?P<value>[^\"'\n]{1,200}+)[\"']\)",
+        _is_literal,
+    ),
+    # In a connection string a value runs to the next semicolon, spaces included.
+    Rule("password", ";", r"\w;(?:Password|P[wW][dD])=(?P<value>[^\s;\"'][^;\"'\n]{0,100}+);", _is_literal),
     Rule("password", "machine", r"\bmachine \S++\s++login \S++\s++password (?P<value>\S++)", _is_literal),
     Rule(
         "password",

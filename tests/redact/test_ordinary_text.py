@@ -65,6 +65,11 @@ passwords are hashed, and the username and password fields are empty
 echo $TOKEN | docker login --password-stdin
 key = 'AB12CD34'
 password = base64.b64decode(blob)
+requests.get(url, auth=(user, password)) or auth=("me", "<your-password>")
+| password | varchar(255) | and | password | required |
+Server=db;Password=${DB_PASSWORD};
+STRIPE_SECRET_KEY is the API key
+the seed phrase is never stored on the server and must not be put in any log
 密码存放在保险库里
 """
 
