@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from reflect import files, locations, markers, text
-from reflect.errors import SettingError
+from reflect.errors import ReflectError, SettingError
 
 KILN_CONFIG = f"{locations.KILN_FOLDER}/reflect.toml"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -116,7 +116,7 @@ def load_settings(
     """The settings for the kiln at `root` and for work in `folder`, with notices for the person."""
     notices: list[str] = []
     user = _read_table(Path(locations.user_config_file()), notices)
-    own = _kiln_table(root, notices) if trusted else {}
+    own = _kiln_table(root, notices) if trusted else _exclusions(root)
     given = {key: value for key, value in (flags or {}).items() if value is not None}
     layers = [
         user,
@@ -142,6 +142,15 @@ def _kiln_table(root: Path, notices: list[str]) -> dict[str, Any]:
                 f"the kiln come only from you. Set it in {locations.user_config_file()}."
             )
     return table
+
+
+def _exclusions(root: Path) -> dict[str, Any]:
+    """All that is taken from a kiln that is not trusted: `ignore` can only narrow what is shared."""
+    try:
+        table = _parse_toml(text.decode(files.read_bytes(root / KILN_CONFIG)))["plugins"]["reflection"]
+        return _checked({"ignore": table["ignore"]}, KILN_CONFIG, [])
+    except (OSError, ValueError, LookupError, TypeError, RecursionError, ReflectError):
+        return {}
 
 
 def _leaves(root: Path, folder: str) -> bool:

@@ -35,6 +35,11 @@ def normalise_remote(url: str) -> str | None:
     return f"{found[1] or found[2]}/{found[3].strip('/').removesuffix('.git')}".lower()
 
 
+def goes_by(project: str | None, name: str) -> bool:
+    """Whether `name` is this identity, or its last parts such as `shop` or `acme/shop`."""
+    return project is not None and f"/{project}".lower().endswith(f"/{name}".lower())
+
+
 def repository_root(folder: str | Path) -> Path | None:
     """The top of the worktree that holds `folder`. It need not exist any more."""
     start = Path(os.path.abspath(folder))

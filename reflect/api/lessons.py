@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reflect import projects
 from reflect.api import index, repeats
@@ -55,7 +55,7 @@ def propose_lessons(kiln: Kiln, session: Session, start: int) -> Lessons:
 
     kept: list[Submission] = []
     for draft in sorted(findings.drafts, key=lambda draft: -draft.confidence):
-        checked = checker.check(draft)
+        checked = checker.check(draft, shown[draft.target].body if draft.target in shown else "")
         result = checked if isinstance(checked, str) else _submission(kiln, checked, session, project, shown)
         if isinstance(result, str):
             lessons.dropped[result] += 1
@@ -139,6 +139,9 @@ def _submission(
             return "it would rewrite an accepted trace"
         if draft.lesson == redact(note.body).strip():
             return "its update changes nothing"
+        if _changes_a_redacted_line(draft.lesson, redact(note.body)):
+            as_new_note = replace(draft, kind="create", lesson=draft.title)
+            return _submission(kiln, replace(checked, draft=as_new_note), session, project, shown)
         # The model saw the redacted text. Merging from that base keeps what was redacted in the note.
         review |= {"base_hash": note.hash, "base": redact(note.body)}
     return Submission(
@@ -155,6 +158,11 @@ def _submission(
         fields=fields,
         review=review,
     )
+
+
+def _changes_a_redacted_line(updated: str, base: str) -> bool:
+    """Such an update would write a placeholder over what the note really says."""
+    return any("[redacted" in line for line in set(updated.split("\n")) - set(base.split("\n")))
 
 
 def _reason_to_drop(kiln: Kiln, submission: Submission, session: Session, kept: list[Submission]) -> str:

@@ -1,7 +1,7 @@
 """Accepted notes: where they came from, how they were used, and changing them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from reflect import files
@@ -9,6 +9,7 @@ from reflect.api import index
 from reflect.errors import InputError, NotFoundError, SettingError
 from reflect.index.corpus import Filter
 from reflect.kiln import journal
+from reflect.kiln.decide import new_batch
 from reflect.kiln.document import Document
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.lookup import find_note
@@ -17,6 +18,7 @@ from reflect.kiln.proposal import unlinked
 from reflect.kiln.sharing import is_shared
 from reflect.ledger import decisions, usage
 from reflect.ledger.decisions import Change, Decision
+from reflect.projects import goes_by
 from reflect.text import timestamp
 
 Order = Literal["path", "use", "confidence", "date"]
@@ -25,6 +27,7 @@ Order = Literal["path", "use", "confidence", "date"]
 @dataclass(frozen=True)
 class Provenance:
     session: str | None
+    sessions: list[str]  # every one in which it came up
     agent: str | None
     quotes: list[str]
     date: str  # when it was accepted
@@ -55,13 +58,17 @@ class NoteReport:
 def list_notes(
     kiln: Kiln, *, session: str | None = None, where: Filter | None = None, order: Order = "path"
 ) -> list[NoteReport]:
-    reports = _reports(kiln, index.select(kiln, where or Filter()))
+    where = where or Filter()
+    notes = index.select(kiln, where if where.scoped else replace(where, project=None))
+    if where.project and not where.scoped:
+        notes = [note for note in notes if goes_by(note.project, where.project)]
+    reports = _reports(kiln, notes)
     if session is not None:
         wanted = unlinked(session)
         reports = [
             report
             for report in reports
-            if any(origin.session and origin.session.startswith(wanted) for origin in report.provenance)
+            if any(seen.startswith(wanted) for origin in report.provenance for seen in origin.sessions)
         ]
     if order == "use":
         reports.sort(key=lambda report: (report.applied_count, report.recalled_count), reverse=True)
@@ -77,13 +84,18 @@ def show_note(kiln: Kiln, name: str) -> NoteReport:
     return _reports(kiln, [_tracked(kiln, name)])[0]
 
 
-def read_shared(kiln: Kiln, name: str) -> Note:
-    """A note for an agent. One that is not shared cannot be told from one that does not exist."""
+def read_shared(kiln: Kiln, name: str, project: str | None) -> Note:
+    """A note for an agent in `project`. One that it may not have looks like one that does not exist."""
     try:
         note = find_note(kiln.root, name)
     except NotFoundError:
         note = None
-    if note is None or note.replaced_by or not is_shared(note, kiln.settings):
+    if (
+        note is None
+        or note.replaced_by
+        or note.project not in (None, project)
+        or not is_shared(note, kiln.settings)
+    ):
         raise NotFoundError(f"No shared note goes by `{name}`. Give a path that search returned.")
     return note
 
@@ -135,10 +147,12 @@ def delete_note(kiln: Kiln, name: str) -> str:
     note, before = note_bytes(kiln, name)
     with journal.exclusive(kiln):
         journal.apply(kiln, Change(note.path, before, None))
+        # So that `undo` stops here, and does not take back some older decision instead.
+        decisions.add(kiln.ledger, Decision("delete", "", new_batch(), state="done"), [])
     # A copy of the note carries the same id, and keeps the history.
     if all(other.key != note.key for other in index.select(kiln)):
         usage.forget(kiln.ledger, note.key)
-        decisions.erase_note(kiln.ledger, note.key)
+        decisions.erase_note(kiln.ledger, note.key, note.path)
     index.purge(kiln)
     return note.path
 
@@ -182,7 +196,14 @@ def _reports(kiln: Kiln, notes: list[Note]) -> list[NoteReport]:
 
 def _report(kiln: Kiln, note: Note, counts: Counter[str], accepted: list[Decision]) -> NoteReport:
     provenance = [
-        Provenance(made.session or None, made.agent or None, made.quotes, timestamp(made.at), made.proposal)
+        Provenance(
+            made.session or None,
+            made.sessions,
+            made.agent or None,
+            made.quotes,
+            timestamp(made.at),
+            made.proposal,
+        )
         for made in accepted
     ]
     return NoteReport(

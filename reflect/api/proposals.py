@@ -9,6 +9,7 @@ from reflect.kiln.decide import Decided
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.lookup import find_note
 from reflect.kiln.proposal import Proposal, unlinked
+from reflect.projects import goes_by
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Selection:
         age, confidence = time.time() - proposal.staged_at, proposal.confidence
         return (
             (not self.session or any(seen.startswith(unlinked(self.session)) for seen in proposal.sessions))
-            and (not self.project or f"/{proposal.project}".lower().endswith(f"/{self.project}".lower()))
+            and (not self.project or goes_by(proposal.project, self.project))
             and (self.older_than is None or age >= self.older_than)
             and (self.newer_than is None or age <= self.newer_than)
             and (

@@ -6,10 +6,15 @@ import time
 from reflect.api.staging import related_notes, rule_of
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.notes import Note
+from reflect.kiln.sharing import is_shared
 from reflect.kiln.submission import Submission
 from reflect.ledger import decisions, usage
 from reflect.recall.similar import is_repeat, reverses
+from reflect.text import parse_timestamp
 from reflect.transcripts.session import Session
+
+# One such file holds old sessions and new, so its own time says nothing about them.
+_ARCHIVES = ("aider", "chatgpt", "claude-ai", "opencode")
 
 
 def note_repeated(kiln: Kiln, submission: Submission, session: Session) -> Note | None:
@@ -31,7 +36,7 @@ def note_repeated(kiln: Kiln, submission: Submission, session: Session) -> Note 
             any(is_repeat(quote, said) for said in wordings) and not reverses(submission.lesson, wordings[0])
         ):
             record(kiln, note, session, quote)
-            return note
+            return note if is_shared(note, kiln.settings) else None  # else no agent has the rule yet
     if notes and not reverses(submission.lesson, rule_of(notes[0])):
         record(kiln, notes[0], session, quote)
     return None
@@ -47,6 +52,8 @@ def record(kiln: Kiln, note: Note, session: Session, quote: str) -> None:
 
 
 def _last_written(session: Session) -> float:
+    if session.format in _ARCHIVES and (updated := parse_timestamp(session.updated or session.started)):
+        return updated
     try:
         return os.path.getmtime(session.source)
     except OSError:  # it came on stdin

@@ -71,7 +71,7 @@ def stage(kiln: Kiln, submission: Submission, *, folder: str | None = None) -> P
     with journal.exclusive(kiln):
         ignore_proposals(kiln.root)
         for pending in queue.load_queue(kiln).proposals:
-            if _repeats(submission, pending):
+            if _repeats(submission, pending) and (new.folded or not pending.folded):
                 return queue.save(kiln, pending, _merged(pending, submission))
         return queue.save(kiln, None, _with_free_id(kiln, new))
 
@@ -119,7 +119,9 @@ def _with_related(kiln: Kiln, submission: Submission, notes: Sequence[Note]) -> 
     links = [
         f"[[{PurePosixPath(note.path).with_suffix('')}]]"
         for note in notes
-        if is_shared(note, kiln.settings) and not re.search(r"[\[\]|#^]", note.path)
+        if is_shared(note, kiln.settings)
+        and note.project in (None, submission.project)
+        and not re.search(r"[\[\]|#^]", note.path)
     ]
     body = f"{submission.body.rstrip()}\n\nRelated: {', '.join(links)}" if links else submission.body
     return replace(submission, body=body, review=review)
@@ -208,9 +210,12 @@ def _merged(pending: Proposal, submission: Submission) -> Proposal:
         added = [Evidence(submission.lesson, submission.session)]
     evidence += [item for item in added if (item.session, item.quote) not in known]
     merged = pending.with_review(evidence=[evidence_entry(item) for item in evidence[:_EVIDENCE_KEPT]])
+    fields: dict[str, object] = {}
+    if new_tags := [tag for tag in submission.tags if tag not in pending.tags]:
+        fields["tags"] = pending.tags + new_tags
     if pending.project and submission.project and pending.project != submission.project:
-        return merged.with_document(merged.document.without(["project"]))
-    return merged
+        fields["project"] = None
+    return merged.with_document(merged.document.with_fields(fields))
 
 
 def _with_free_id(kiln: Kiln, proposal: Proposal) -> Proposal:

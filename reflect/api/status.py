@@ -64,7 +64,9 @@ def status(kiln: Kiln) -> Status:
     decided = decisions.totals(kiln.ledger)
     accepted, rejected = decided["accept"], decided["reject"] + decided["forget"]
     has_history = accepted or usage.counts(kiln.ledger)
-    notes = [note for note in list_notes(kiln) if not note.replaced_by] if has_history else []
+    notes = (
+        [note for note in list_notes(kiln, order="date")[::-1] if not note.replaced_by] if has_history else []
+    )
     warnings = [line for proposal in queue.pending for line in proposals.warnings(kiln, proposal)]
     return Status(
         kiln=str(kiln.root),
@@ -124,7 +126,9 @@ def _never_used(note: NoteReport) -> Advice:
     remedy = (
         f"Pin it if it always applies, or remove it with `reflect notes delete {shlex.quote(note.path)}`."
     )
-    return Advice(note.path, note.title, 0, "It is new, so give it time." if young else remedy)
+    return Advice(
+        note.path, note.title, 0, f"Too new to tell: give it {UNUSED_AFTER_DAYS} days." if young else remedy
+    )
 
 
 def _is_unused(note: NoteReport) -> bool:

@@ -1,6 +1,7 @@
 """`reflect proposals review`, `accept`, `reject` and `undo`."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated
@@ -62,9 +63,14 @@ def review(
     else:
         accepted = [made for made in decided if made.action == "accept"]
         for made in accepted:
-            output.say(_sentence(made))
-        left = len(waiting) - len(decided)
-        output.say(f"{len(accepted)} accepted, {len(decided) - len(accepted)} rejected, {left} left.", "bold")
+            output.say(f"→ {made.path}")
+            if made.remark:
+                output.warn(f"  {made.remark}")
+        left, actions = len(waiting) - len(decided), Counter(made.action for made in decided)
+        duplicates = f"{actions['duplicate']} dropped as the same, " if actions["duplicate"] else ""
+        output.say(
+            f"{len(accepted)} accepted, {actions['reject']} rejected, {duplicates}{left} left.", "bold"
+        )
         if decided:
             output.note("`reflect proposals undo` takes back the last decision.")
 
@@ -169,7 +175,7 @@ def _decide_each(chosen: list[Proposal], action: Callable[[Proposal], Decided], 
             continue
         if not as_json:
             output.say(_sentence(made))
-        for warning in proposal.warnings if made.action == "accept" else ():
+        for warning in filter(None, [*proposal.warnings, made.remark]) if made.action == "accept" else ():
             output.warn(f"  {proposal.id}: {warning}")
     if as_json:
         output.emit(decided)

@@ -39,7 +39,9 @@ def init(
 ) -> None:
     """Make a folder a kiln. None of its notes is changed."""
     chosen = _preset_named(preset) if preset else None
-    made = init_kiln(folder or kiln_path or Path(), share=share or [], default=default)
+    made = init_kiln(
+        folder or kiln_path or locations.named_kiln() or Path(), share=share or [], default=default
+    )
     for notice in made.kiln.notices:
         output.warn(notice)
     if chosen:

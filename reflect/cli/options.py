@@ -1,5 +1,6 @@
 """Options and arguments that several commands share."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from reflect import files, limits, text
 from reflect.cli import output
 from reflect.errors import InputError, LimitError
 from reflect.kiln import journal
-from reflect.kiln.kiln import Kiln, open_kiln
+from reflect.kiln.kiln import Kiln, current_folder, open_kiln
 
 KilnOption = Annotated[
     Path | None, typer.Option("--kiln", metavar="DIR", help="The kiln to use.", show_default=False)
@@ -46,13 +47,16 @@ def seconds_in(age: str | None) -> float | None:
 
 
 def project_from(name: str | None) -> str | None:
-    """A project's identity. `.` or another folder stands for the project that it belongs to."""
-    if name is None or not (name.startswith((".", "/", "~")) and Path(name).expanduser().is_dir()):
-        return name
-    from reflect.projects import project_of
+    """A project's identity, from a folder such as `.` or from the current project's short name."""
+    if name is None:
+        return None
+    from reflect.projects import goes_by, project_of
 
-    project = project_of(Path(name).expanduser())
-    if project is None:
+    folder = os.path.expanduser(name)
+    if not (name.startswith((".", "/", "~")) and os.path.isdir(folder)):
+        here = project_of(current_folder())
+        return here if goes_by(here, name) else name
+    if (project := project_of(folder)) is None:
         raise InputError(f"{name} is not in a git repository with a commit, so it is no project. Name one.")
     return project
 

@@ -1,5 +1,6 @@
 """`reflect proposals`: seeing and adding them. Deciding is in `decide`."""
 
+import re
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -159,6 +160,7 @@ def add(
     kiln = kiln_from(kiln_path)
     body = text_from("-") if body == "-" else body
     index_first(kiln)
+    earlier = queue.file_names(kiln)
     proposal = propose(
         kiln,
         title,
@@ -174,10 +176,15 @@ def add(
         output.warn(
             "Something looked like a secret or personal data and was redacted. `edit` can restore it."
         )
+    if proposal.project and not re.fullmatch(r".+/.+|[0-9a-f]{40,}", proposal.project):
+        output.warn(
+            f"No repository has the identity `{proposal.project}`, so no agent would get this lesson. "
+            "Use `--project .` in the project, or a name like github.com/acme/shop."
+        )
     if as_json:
         output.emit(api.describe(kiln, proposal))
         return
-    output.say(f"Staged {proposal.id}")
+    output.say(f"{'Merged into' if proposal.id in earlier else 'Staged'} {proposal.id}")
     for remark in _remarks(kiln, proposal) + [f"related: {note.path}" for note in proposal.related]:
         output.say(f"  {remark}")
 

@@ -80,6 +80,9 @@ def _print_requests(done: Sequence[Outcome]) -> None:
             output.say(f"===== {outcome.id}, request {number} of {len(outcome.requests)} =====", "bold")
             output.say(f"{request.system}\n\n{request.user}\n")
     requests = [request for outcome in done for request in outcome.requests]
+    if not requests:
+        output.say("Nothing would be sent to a model. `reflect sessions show PATH` prints a digest.")
+        return
     costs = [request.cost for request in requests if request.cost is not None]
     cost = f"about ${sum(costs):.4f}" if len(costs) == len(requests) else "cost unknown"
     tokens = sum(request.tokens for request in requests)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from reflect import limits, locations, projects, transcripts
+from reflect import limits, projects, transcripts
 from reflect.cli import output
 from reflect.cli.options import JsonOption, KilnOption, kiln_from, seconds_in
 from reflect.errors import TranscriptError
@@ -19,6 +19,7 @@ from reflect.ledger.reviews import ReviewRecord
 from reflect.text import timestamp
 from reflect.transcripts import discovery
 from reflect.transcripts.session import Message, Session
+from reflect.triggers import routing
 
 sessions = typer.Typer(help="Find and read agents' sessions.", no_args_is_help=True)
 _LISTED = 30
@@ -44,7 +45,7 @@ def list_(
     found = [item for item in found if age is None or item.modified >= time.time() - age]
     newest = {record.source: record for record in reversed(reviews.records(kiln.ledger))}
     shown = found if everything or as_json else found[:_LISTED]
-    rows = [_row(item, newest.get(item.path), kiln.settings.never_read) for item in shown]
+    rows = [_row(item, newest.get(item.path)) for item in shown]
     if as_json:
         output.emit(rows)
     elif not rows:
@@ -59,13 +60,10 @@ def list_(
             output.note(f"{len(found) - len(shown):,} older ones are not shown. --all lists them.")
 
 
-def _row(found: discovery.Found, record: ReviewRecord | None, never_read: list[str]) -> dict[str, str]:
+def _row(found: discovery.Found, record: ReviewRecord | None) -> dict[str, str]:
     folder = discovery.peek_folder(found)
     state: str = "waiting" if record is None else record.status if record.at >= found.modified else "grown"
-    places = [locations.absolute(place) for place in (found.path, folder) if place]
-    if any(
-        locations.is_within(place, locations.absolute(barred)) for barred in never_read for place in places
-    ):
+    if routing.is_unread(folder) or routing.is_unread_file(found.path):
         state = "excluded"
     return {
         "id": record.id if record else Path(found.path).stem,

@@ -1,6 +1,7 @@
 """`reflect status`."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from reflect.api import status as api
 from reflect.cli import output
@@ -85,8 +86,11 @@ def _dollars(amount: float) -> str:
 def _print_advice(heading: str, advice: Sequence[api.Advice]) -> None:
     if advice:
         output.say(f"\n{heading}", "bold")
-    for item in advice[:_LISTED]:
-        output.say(f"  {squeeze(item.title)}" + (f" ({counted(item.times, 'time')})" if item.times else ""))
-        output.say(f"    {item.remedy}", "dim")
+    for remedy, items in groupby(advice[:_LISTED], lambda item: item.remedy):
+        for item in items:
+            output.say(
+                f"  {squeeze(item.title)}" + (f" ({counted(item.times, 'time')})" if item.times else "")
+            )
+        output.say(f"    {remedy}", "dim")
     if len(advice) > _LISTED:
         output.say(f"  and {len(advice) - _LISTED} more; --json lists them all", "dim")

@@ -12,6 +12,8 @@ from reflect.ledger import decisions
 from reflect.ledger.decisions import Action, Change, Decision
 from reflect.text import clip
 
+_FINAL = {"forget": "reject --forget", "delete": "notes delete"}
+
 
 @dataclass(frozen=True)
 class Decided:
@@ -19,6 +21,7 @@ class Decided:
     action: Action
     title: str
     path: str | None = None  # the note
+    remark: str = ""  # a consequence that the person may not expect
 
 
 def new_batch() -> str:
@@ -46,7 +49,7 @@ def accept(
             )
         decision = _decision("accept", proposal, batch, note=plan.path, note_key=plan.note_key)
         journal.commit(kiln, decision, [*plan.changes, Change(proposal.path, proposal.data, None)])
-    return Decided(proposal.id, "accept", proposal.title, plan.path)
+    return Decided(proposal.id, "accept", proposal.title, plan.path, plan.remark)
 
 
 def reject(
@@ -78,13 +81,12 @@ def undo(kiln: Kiln, prefix: str | None = None) -> list[Decided]:
     """Take back the decisions of the last command, or the one on the proposal or note named."""
     with journal.exclusive(kiln):
         chosen = _to_undo(kiln, prefix)
-        if chosen[0].action == "forget":
+        if command := _FINAL.get(chosen[0].action):
             raise ConflictError(
-                "The last decision was `reject --forget`, which keeps nothing to restore. "
+                f"The last decision was `{command}`, which keeps nothing to restore. "
                 "To undo an earlier one, give its proposal's id or its note's path."
             )
-        for decision in chosen:
-            journal.revert(kiln, decision)
+        journal.revert(kiln, chosen)
         _unfold(kiln, {decision.title for decision in chosen if decision.action == "reject"})
     return [Decided(made.proposal, made.action, made.title, made.note or None) for made in chosen]
 
@@ -140,6 +142,7 @@ def _decision(
         note=note,
         note_key=note_key,
         session=proposal.session or "",
+        sessions=proposal.sessions,
         quotes=[item.quote for item in proposal.evidence],
         agent=proposal.agent,
         project=proposal.project,

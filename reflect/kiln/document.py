@@ -54,8 +54,11 @@ class Document:
     def to_bytes(self) -> bytes:
         try:
             return self.mark + self.content.encode(self.encoding, "surrogateescape")
-        except UnicodeEncodeError:  # an edit brought in a character that the file's encoding lacks
-            return text.well_formed(self.content).encode()
+        except UnicodeEncodeError:
+            # The encoding was only a guess, so converting the file could garble it.
+            raise InputError(
+                "The file is not in UTF-8, and its encoding cannot hold the new text. Save it as UTF-8 first."
+            ) from None
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -101,10 +104,17 @@ class Document:
 
     def with_body(self, body: str) -> "Document":
         closing = self.closing and self.closing.rstrip("\r\n") + self._newline
-        ended = body if body.endswith("\n") else body + "\n"
+        ended = text.well_formed(body if body.endswith("\n") else body + "\n")
         if self._newline != "\n":
             ended = re.sub(r"\r?\n", self._newline, ended)
         return replace(self, closing=closing, body=ended)
+
+    def with_paragraph(self, paragraph: str, *, at: int) -> "Document":
+        """Insert a paragraph after the body's first `at` characters."""
+        if not self.body[:at].strip():
+            return self.with_body(paragraph)
+        inserted = f"\n\n{paragraph}".replace("\n", self._newline)
+        return replace(self, body=self.body[:at] + inserted + (self.body[at:] or self._newline))
 
     def with_prose(self, prose: str) -> "Document":
         """Replace the text, and keep the blank lines around it."""

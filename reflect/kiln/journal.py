@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reflect import files, locations
@@ -45,22 +46,32 @@ def commit(kiln: Kiln, decision: Decision, changes: Sequence[Change]) -> Decisio
     return decision
 
 
-def revert(kiln: Kiln, decision: Decision) -> None:
-    """Restore the exact bytes from before a decision, unless a file has changed since. Needs `exclusive`."""
-    changes = _reversal(kiln, decision)
-    for change in changes:
-        if current_bytes(kiln.root / change.path) != change.before:
-            raise ConflictError(
-                f"Cannot undo {decision.proposal}: {change.path} has been changed, moved or deleted since. "
-                "Nothing was touched. Put it back as it was, or change it by hand."
+def revert(kiln: Kiln, newest_first: Sequence[Decision]) -> None:
+    """Restore the exact bytes from before, unless any file has changed since. Needs `exclusive`."""
+    restored: dict[str, bytes | None] = {}
+    for decision in newest_first:
+        for change in _reversal(kiln, decision):
+            found = (
+                restored[change.path] if change.path in restored else current_bytes(kiln.root / change.path)
             )
+            if found != change.before:
+                raise ConflictError(
+                    f"Cannot undo {decision.proposal}: {change.path} was changed, moved or deleted since. "
+                    "Nothing was touched. Put it back as it was, or undo other decisions by their ids."
+                )
+            restored[change.path] = change.after
+    for decision in newest_first:
+        _revert_one(kiln, decision)
+
+
+def _revert_one(kiln: Kiln, decision: Decision) -> None:
+    changes = _reversal(kiln, decision)
     decisions.set_state(kiln.ledger, decision, "undoing")
     try:
         _apply_all(kiln, changes)
     except ReflectError:
         with suppress(ReflectError):
-            recorded = next(found for found in decisions.unfinished(kiln.ledger) if found.id == decision.id)
-            _settle(kiln, recorded)
+            _settle(kiln, replace(decision, state="undoing"))
         raise
     decisions.drop(kiln.ledger, decision)
 

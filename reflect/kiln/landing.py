@@ -12,9 +12,11 @@ from reflect.kiln.document import Document
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.notes import parse_note
 from reflect.kiln.proposal import STAGING_KEYS, Proposal
+from reflect.kiln.sharing import is_shared
 from reflect.ledger.decisions import Change
 
-_LINKS_LINE = re.compile(r"\n+Related: \[\[[^\n]*\]\]\Z")
+_LINKS_LINE = re.compile(r"(?:\r?\n)+Related: \[\[[^\n]*\]\]\s*\Z")
+_RECALL_KEYS = ("reflect_id", "private", "project", "pinned", "confidence", "replaced_by")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Landing:
     changes: list[Change]  # the first is the note itself
     stale: bool = False  # an update whose note was edited after it was staged
     conflict: str = ""  # why that edit and the update cannot both be kept
+    remark: str = ""  # a consequence that the person may not expect
 
     @property
     def path(self) -> str:
@@ -52,9 +55,9 @@ def plan(
         return _update(kiln, proposal, targets.inside(kiln.root, to) if to else proposal.target, force=force)
     if add_to:
         return _addition(kiln, proposal, add_to)
-    path = _new_path(kiln, proposal, to)
-    created = Change(path, None, _as_note(proposal).to_bytes())
-    return Landing([created, _retirement(kiln, replace_note, path)] if replace_note else [created])
+    if replace_note:
+        return _replacement(kiln, proposal, to, replace_note)
+    return Landing([Change(_new_path(kiln, proposal, to), None, _as_note(proposal).to_bytes())])
 
 
 def _as_note(proposal: Proposal) -> Document:
@@ -88,26 +91,40 @@ def _existing(kiln: Kiln, target: str) -> tuple[str, bytes]:
         ) from None
 
 
-def _retirement(kiln: Kiln, old: str, successor: str) -> Change:
-    """The mark lives in the note, so that a clone with no ledger does not recall it either."""
-    path, before = _existing(kiln, old)
-    link = f"[[{PurePosixPath(successor).with_suffix('')}]]"
-    return Change(path, before, Document.parse(before).with_fields({"replaced_by": link}).to_bytes())
+def _replacement(kiln: Kiln, proposal: Proposal, to: str | None, target: str) -> Landing:
+    """The mark lives in the old note, so that a clone with no ledger does not recall it either."""
+    old_path, before = _existing(kiln, target)
+    old = parse_note(old_path, before)
+    takes_its_place = not to and proposal.target == old_path
+    path = targets.free_path(kiln, proposal.title) if takes_its_place else _new_path(kiln, proposal, to)
+    note = _as_note(proposal).with_fields({"pinned": True} if old.pinned else {})
+    retired = Document.parse(before).with_fields(
+        {"replaced_by": f"[[{PurePosixPath(path).with_suffix('')}]]"}
+    )
+    remark = ""
+    if proposal.project not in (None, old.project):
+        remark = (
+            f"{old_path} held for {old.project or 'every project'}, and this only for {proposal.project}."
+        )
+    changes = [Change(path, None, note.to_bytes()), Change(old_path, before, retired.to_bytes())]
+    return Landing(changes, remark=remark)
 
 
 def _addition(kiln: Kiln, proposal: Proposal, target: str) -> Landing:
-    path, before = _existing(kiln, target)
-    note = Document.parse(before)
-    added = _LINKS_LINE.sub("", proposal.body)
-    return Landing([Change(path, before, note.with_prose(_joined(note.prose, added)).to_bytes())])
-
-
-def _joined(prose: str, added: str) -> str:
     """A lesson's closing line of links stays last."""
-    links = _LINKS_LINE.search(prose)
-    if links:
-        return f"{prose[: links.start()]}\n\n{added}{links[0]}"
-    return f"{prose}\n\n{added}".lstrip("\n")
+    path, before = _existing(kiln, target)
+    document, note = Document.parse(before), parse_note(path, before)
+    links = _LINKS_LINE.search(document.body)
+    end = links.start() if links else len(document.body.rstrip())
+    added = document.with_paragraph(_LINKS_LINE.sub("", proposal.body), at=end)
+    remark = ""
+    if note.replaced_by or not is_shared(note, kiln.settings):
+        remark = (
+            f"{path} is {'replaced' if note.replaced_by else 'not shared'}, so no agent gets this lesson."
+        )
+    elif note.project not in (None, proposal.project):
+        remark = f"{path} is recalled only in {note.project}, and so is this lesson now."
+    return Landing([Change(path, before, added.to_bytes())], remark=remark)
 
 
 def _skill(kiln: Kiln, proposal: Proposal) -> Landing:
@@ -121,21 +138,21 @@ def _update(kiln: Kiln, proposal: Proposal, target: str | None, *, force: bool) 
         raise InputError(f"{proposal.id} is an update with no `target`. Name the note with --to.")
     path, before = _existing(kiln, target)
     note, proposed = Document.parse(before), Document.parse(proposal.body.encode() + b"\n")
-    base_hash = proposal.detail("base_hash")
-    stale = files.content_hash(before) != base_hash if base_hash else _edited_since(kiln, path, proposal)
-    prose, conflict = proposed.prose, ""
-    if base_hash and not force:
-        prose = merge.merge(proposal.detail("base"), note.prose, prose)
-    elif stale and not force:
-        conflict = "The proposal does not record the text that it was based on, so they cannot be merged."
-    conflict = conflict or "\n".join(merge.conflicts(prose))
-    updated = note.with_prose(prose)
-    if proposed.header and not base_hash:  # Crucible's updates hold the whole file
-        kept: dict[str, object] = {
-            key: note.fields[key] for key in ("reflect_id", "private") if key in note.fields
-        }
+    if base_hash := proposal.detail("base_hash"):
+        stale = files.content_hash(before) != base_hash
+        updated = note.with_prose(
+            merge.merge(proposal.detail("base"), note.prose, proposal.body, force=force)
+        )
+    elif (stale := _edited_since(kiln, path, proposal)) and not force:
+        updated = note.with_prose(merge.contrast(note.prose, proposed.prose))
+    elif proposed.header:  # Crucible's updates hold the whole file
+        kept = {key: note.fields[key] for key in _RECALL_KEYS if key in note.fields.keys() - proposed.fields}
         updated = replace(proposed.with_fields(kept), encoding=note.encoding, mark=note.mark)
-    return Landing([Change(path, before, updated.to_bytes())], stale, conflict)
+    else:
+        updated = note.with_prose(proposed.prose)
+    return Landing(
+        [Change(path, before, updated.to_bytes())], stale, "\n".join(merge.conflicts(updated.prose))
+    )
 
 
 def _edited_since(kiln: Kiln, path: str, proposal: Proposal) -> bool:

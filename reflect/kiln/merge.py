@@ -1,7 +1,7 @@
 """A three-way merge by line, for an update whose note was edited after it was staged."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 _OURS, _DIVIDER, _THEIRS = "<<<<<<< the note now", "=======", ">>>>>>> the proposal"
@@ -15,8 +15,8 @@ class _Edit:
     ours: bool
 
 
-def merge(base: str, ours: str, theirs: str) -> str:
-    """Both sides' changes to `base`. Where they overlap and differ, the result has conflict markers."""
+def merge(base: str, ours: str, theirs: str, *, force: bool = False) -> str:
+    """Both sides' changes to `base`. A conflict is marked, or with `force` goes to `theirs`."""
     original = base.split("\n")
     edits = _edits(original, ours, ours=True) + _edits(original, theirs, ours=False)
     merged: list[str] = []
@@ -28,12 +28,22 @@ def merge(base: str, ours: str, theirs: str) -> str:
         merged += original[position:start]
         if other in (mine, original[start:end]):
             merged += mine
-        elif mine == original[start:end]:
+        elif force or mine == original[start:end]:
             merged += other
         else:
             merged += [_OURS, *mine, _DIVIDER, *other, _THEIRS]
         position = end
     return "\n".join(merged + original[position:])
+
+
+def contrast(ours: str, theirs: str) -> str:
+    """With no base there is no telling who changed what, so every difference is marked as a conflict."""
+    lines = ours.split("\n")
+    marked = [
+        replace(edit, lines=[_OURS, *lines[edit.start : edit.end], _DIVIDER, *edit.lines, _THEIRS])
+        for edit in _edits(lines, theirs, ours=False)
+    ]
+    return "\n".join(_applied(lines, 0, len(lines), marked))
 
 
 def conflicts(merged: str) -> list[str]:

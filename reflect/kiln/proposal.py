@@ -15,7 +15,7 @@ from reflect.text import parse_timestamp
 REVIEW_KEY = "reflection"
 STAGING_KEYS = ("source", "status", "session", "created", "target", "kind", "model", REVIEW_KEY)
 KINDS = ("create", "update", "skill")
-_ADDITIONS = re.compile(r"\n\n(?:\*\*(?:Why|Next time):\*\* |Related: \[\[)")
+_ADDITIONS = re.compile(r"\n\n(?:\*\*(?:Why|Next time):\*\* |Said after the agent |Related: \[\[)")
 
 
 @dataclass(frozen=True)
@@ -212,7 +212,7 @@ def _entries(listed: object, shape: type[Evidence | Related]) -> list[dict[str, 
 
 
 def lesson_of(body: str) -> str:
-    """A lesson's statement, without the reason, advice and links that follow it."""
+    """A lesson's statement, without the reason, advice, occasion and links that follow it."""
     return _ADDITIONS.split(body, maxsplit=1)[0]
 
 

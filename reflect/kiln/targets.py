@@ -64,7 +64,11 @@ def free_path(kiln: Kiln, title: str, folder: str | None = None) -> str:
 def inside(root: Path, path: str) -> str:
     """A path that the person typed, made relative if it is an absolute one into the kiln."""
     expanded = os.path.expanduser(path)
-    if os.path.isabs(expanded) and locations.is_within(os.path.realpath(expanded), str(root)):
+    if (
+        os.path.isabs(expanded)
+        and "\0" not in path
+        and locations.is_within(os.path.realpath(expanded), str(root))
+    ):
         return Path(os.path.realpath(expanded)).relative_to(root).as_posix()
     return path
 

@@ -10,8 +10,9 @@ from typing import Literal
 
 from reflect.ledger.database import Ledger
 
-Action = Literal["accept", "reject", "forget", "duplicate"]
+Action = Literal["accept", "reject", "forget", "duplicate", "delete"]
 State = Literal["applying", "done", "undoing"]
+_LISTS = ("sessions", "quotes")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Decision:
     note: str = ""
     note_key: str = ""
     session: str = ""
+    sessions: list[str] = field(default_factory=list)  # every one in which it came up
     quotes: list[str] = field(default_factory=list)
     agent: str = ""
     project: str | None = None
@@ -46,7 +48,7 @@ class Decision:
 
 
 def add(ledger: Ledger, decision: Decision, changes: Sequence[Change]) -> Decision:
-    values = vars(decision) | {"quotes": json.dumps(decision.quotes), "id": None}
+    values = vars(decision) | {name: json.dumps(getattr(decision, name)) for name in _LISTS} | {"id": None}
     insert = f"INSERT INTO decisions ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
     with ledger.transaction():
         ledger.execute(insert, *values.values())
@@ -81,7 +83,8 @@ def undoable(ledger: Ledger) -> list[Decision]:
     """Newest first. Those whose note was deleted keep no bytes, and are left out."""
     return _select(
         ledger,
-        "state = 'done' AND (action = 'forget' OR id IN (SELECT decision FROM changes)) ORDER BY id DESC",
+        "state = 'done' AND (action IN ('forget', 'delete') OR id IN (SELECT decision FROM changes)) "
+        "ORDER BY id DESC",
     )
 
 
@@ -103,11 +106,13 @@ def totals(ledger: Ledger) -> Counter[str]:
     return Counter({row[0]: row[1] for row in rows})
 
 
-def erase_note(ledger: Ledger, key: str) -> None:
+def erase_note(ledger: Ledger, key: str, path: str) -> None:
     """Remove a deleted note's text. Its acceptance still counts in the totals."""
     with ledger.transaction():
         ledger.execute(
-            "DELETE FROM changes WHERE decision IN (SELECT id FROM decisions WHERE note_key = ?)", key
+            """DELETE FROM changes WHERE decision IN (SELECT id FROM decisions WHERE note_key = ?
+               UNION SELECT decision FROM changes WHERE path = ?)""",
+            *(key, json.dumps(path)),
         )
         ledger.execute(
             "UPDATE decisions SET proposal = '', title = '', lesson = '', quotes = '[]', "
@@ -122,4 +127,4 @@ def _select(ledger: Ledger, condition: str, *values: object) -> list[Decision]:
 
 
 def _decision(row: sqlite3.Row) -> Decision:
-    return Decision(**dict(row) | {"quotes": json.loads(row["quotes"])})
+    return Decision(**dict(row) | {name: json.loads(row[name]) for name in _LISTS})

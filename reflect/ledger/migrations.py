@@ -25,8 +25,8 @@ MIGRATIONS: tuple[str, ...] = (
         id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, batch TEXT NOT NULL,
         action TEXT NOT NULL, state TEXT NOT NULL,
         proposal TEXT NOT NULL, title TEXT NOT NULL, lesson TEXT NOT NULL, reason TEXT NOT NULL,
-        note TEXT NOT NULL, note_key TEXT NOT NULL, session TEXT NOT NULL, quotes TEXT NOT NULL,
-        agent TEXT NOT NULL, project TEXT
+        note TEXT NOT NULL, note_key TEXT NOT NULL, session TEXT NOT NULL, sessions TEXT NOT NULL,
+        quotes TEXT NOT NULL, agent TEXT NOT NULL, project TEXT
     );
     CREATE INDEX decisions_by_note ON decisions (note_key);
     CREATE INDEX decisions_by_state ON decisions (state);

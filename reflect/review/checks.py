@@ -41,22 +41,23 @@ class Checker:
         self._session = session
         self._places = range(start, len(session.messages))
 
-    def check(self, draft: Draft) -> Checked | str:
-        """The draft, tidied and with its evidence, or the reason for dropping it."""
+    def check(self, draft: Draft, base: str = "") -> Checked | str:
+        """The draft, tidied and with its evidence, or why it is dropped. `base` is what it updates."""
         draft = _tidied(draft)
         if _is_shapeless(draft):
             return SHAPELESS
         if not draft.quotes or not all(self._occurs(quote) for quote in draft.quotes):
             return INVENTED
         evidence = [found for quote in draft.quotes if (found := self.said_by_person(quote))]
+        commands = []
         if draft.type == "fix" or draft.kind == "skill":
-            if commands := self._commands(draft.quotes, must_have_failed=draft.kind != "skill"):
-                return Checked(draft, evidence + commands)
-            if not evidence:
+            commands = self._commands(draft.quotes, must_have_failed=draft.kind != "skill")
+            if not (commands or evidence):
                 return UNPROVEN_FIX
-        if not evidence or self._copies_a_tool(draft):
+        is_proven_fix = commands and draft.kind == "create"  # which may well quote the error
+        if not is_proven_fix and (not (evidence or commands) or self._copies_a_tool(draft.lesson, base)):
             return NOT_THE_PERSON
-        return Checked(draft, evidence)
+        return Checked(draft, evidence + commands)
 
     def said_by_person(self, quote: str) -> Evidence | None:
         wanted = _comparable(quote)
@@ -101,14 +102,14 @@ class Checker:
                     return [self._evidence(failing, failed_at), self._evidence(working, worked_at)]
         return []
 
-    def _copies_a_tool(self, draft: Draft) -> bool:
+    def _copies_a_tool(self, lesson: str, base: str) -> bool:
         """A real quote can be pinned to a rule that was lifted from a file or web page."""
-        phrases = _phrases(draft.lesson) - _phrases(" ".join(self._said.values()))
-        if draft.kind != "create" or not phrases:
-            return False
         messages = self._session.messages
-        results = " ".join(_WORD.findall(_comparable(" ".join(m.text for m in messages if m.role == "tool"))))
-        return sum(phrase in results for phrase in phrases) > len(_phrases(draft.lesson)) / 2
+        added = _phrases(lesson) - _phrases(base)
+        foreign = added - _phrases(" ".join([*self._said.values(), *(message.call for message in messages)]))
+        results = (message.text for message in messages if foreign and message.role == "tool")
+        copied = {phrase for result in results for phrase in foreign & _phrases(result)}
+        return len(copied) > len(added) / 2
 
     def _evidence(self, quote: str, place: int) -> Evidence:
         messages = self._session.messages
@@ -169,6 +170,6 @@ def _brief(content: str) -> str:
 
 def _ending(message: Message) -> str:
     if message.role == "tool":
-        return _brief(f"{message.tool}: {message.call}")
+        return _brief(f"{message.tool}: {message.call or message.text}")
     said = squeeze(message.text)
     return said if len(said) <= _CONTEXT_CHARS else "…" + said[-_CONTEXT_CHARS:].split(" ", 1)[-1]

@@ -3,8 +3,9 @@
 import json
 from dataclasses import dataclass, field
 from importlib import resources
+from typing import get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError, field_validator
 
 from reflect import files, locations, text
 from reflect.errors import InputError
@@ -45,6 +46,11 @@ class ProposedLesson(BaseModel):
     confidence: float = 0.5
     everywhere: bool = False
 
+    @field_validator("type", mode="before")
+    @classmethod
+    def _known_type(cls, value: object) -> object:
+        return value if value in get_args(LessonType) else "preference"
+
 
 class RepeatedRule(BaseModel):
     note: str
@@ -54,6 +60,22 @@ class RepeatedRule(BaseModel):
 class ReviewReply(BaseModel):
     proposals: list[ProposedLesson]
     repeats: list[RepeatedRule] = []
+
+    @field_validator("proposals", mode="before")
+    @classmethod
+    def _blank_the_malformed(cls, items: object) -> object:
+        """Beside a sound proposal, a malformed one is dropped as shapeless. With none, the reply is bad."""
+        if not isinstance(items, list) or not any(map(_is_sound, items)):
+            return items
+        return [item if _is_sound(item) else {"title": "", "lesson": ""} for item in items]
+
+
+def _is_sound(item: object) -> bool:
+    try:
+        ProposedLesson.model_validate(item)
+    except ValidationError:
+        return False
+    return True
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from reflect import __version__, projects
-from reflect.api import index, notes, staging, traces
+from reflect.api import index, notes, proposals, staging, traces
 from reflect.errors import InputError, ReflectError
 from reflect.index.corpus import Filter
 from reflect.kiln.kiln import Kiln, current_folder
@@ -53,14 +53,14 @@ class _Tools:
     def read(self, path: str) -> dict[str, Any]:
         """Read a whole note, by the path that search gave."""
         with self._kiln() as kiln:
-            note = notes.read_shared(kiln, path)
+            note = notes.read_shared(kiln, path, self._project)
             usage.record(kiln.ledger, [note.key], "recalled")
         return {"path": note.path, "title": harmless(note.title), "text": harmless(note.body)}
 
     def mark_applied(self, path: str) -> dict[str, Any]:
         """Record that a note changed what you did."""
         with self._kiln() as kiln:
-            note = notes.mark_applied(kiln, notes.read_shared(kiln, path).path)
+            note = notes.mark_applied(kiln, notes.read_shared(kiln, path, self._project).path)
         return {"path": note.path, "applied_count": note.applied_count}
 
     def propose(
@@ -120,7 +120,9 @@ class _Tools:
         with self._kiln() as kiln:
             trace = _trace_in(text)
             evaluation = traces.evaluate_trace(kiln, trace)
-            return _staged(traces.propose_trace(kiln, trace, evaluation)) | {"evaluation": asdict(evaluation)}
+            if proposal := traces.propose_trace(kiln, trace, evaluation):
+                proposals.annotate(kiln, proposal, proposed_by="mcp")
+            return _staged(proposal) | {"evaluation": asdict(evaluation)}
 
     def _search(self, query: str, limit: int, where: Filter) -> list[dict[str, Any]]:
         with self._kiln() as kiln:

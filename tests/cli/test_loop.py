@@ -84,3 +84,8 @@ def test_init_offers_a_preset_and_hooks_on_a_terminal(tmp_path, home):
         screen.press("y\n", then="Next:")
     assert str(tmp_path / "bin/llm") in (home / ".config/reflect/config.toml").read_text()
     assert "SessionEnd" in (home / ".claude/settings.json").read_text()
+
+
+def test_init_takes_the_kiln_option_in_either_place(cli, tmp_path):
+    assert cli.json("--kiln", "first", "init")["kiln"] == str(tmp_path / "first")
+    assert cli.json("init", "--kiln", "second")["kiln"] == str(tmp_path / "second")

@@ -138,3 +138,43 @@ def test_export_keeps_other_bytes_checks_in_ci_and_is_not_recalled_again(kiln, n
     assert agents.read_bytes().startswith(b"# Ours\r\n\r\nKeep this.\r\n")
     assert cli.json("recall", prompt, cwd=project) == []
     assert set(cli.json("export", "--global", cwd=project)["notes"]) == {"cents.md", note}
+
+
+def test_after_a_delete_undo_does_not_take_back_an_older_decision(kiln, note):
+    reflect.delete_note(kiln, reflect.accept(kiln, write_proposal(kiln, "p", "Another rule")).path)
+    with pytest.raises(reflect.ReflectError, match="notes delete"):
+        reflect.undo(kiln)
+    assert (kiln.root / note).exists()
+
+
+def test_deleting_a_replaced_note_erases_its_kept_bytes(kiln):
+    write_note(kiln, "old.md", "Old", "Embarrassing.")
+    reflect.accept(kiln, write_proposal(kiln, "p", "New"), replace="old")
+    reflect.delete_note(kiln, "old")
+    assert not any(b"Embarrassing" in data for data in snapshot(kiln.data_folder).values())
+
+
+def test_a_lesson_is_listed_under_each_session_that_gave_it(kiln):
+    for session in ("first", "second"):
+        proposal = reflect.propose(kiln, "Lint first", RULE, session=session)
+    path = reflect.accept(kiln, proposal.id).path
+    assert [note.path for note in reflect.list_notes(kiln, session="second")] == [path]
+
+
+def test_a_short_project_name_means_the_repository_that_you_are_in(kiln, cli, tmp_path):
+    project = make_repository(tmp_path / "checkout", "git@example.com:me/shop")
+    add = ("proposals", "add", "--title", "Lint first", "--project", "shop", "--body")
+    row = cli.json(*add, RULE, cwd=project)
+    cli("proposals", "accept", row["id"])
+    assert (row["project"], len(cli.json("notes", "list", "--project", "me/shop"))) == (
+        "example.com/me/shop",
+        1,
+    )
+    assert "no agent would get" in cli(*add, "Another rule.").stderr
+
+
+def test_a_rule_that_only_a_private_note_holds_is_still_proposed(reviewed_by_model, server, tmp_path):
+    write_note(reviewed_by_model, "diary.md", "Lint before committing", RULE, private=True)
+    server.reply({"proposals": [lesson("Lint before committing", RULE, RULE)]})
+    chat = write_chat(tmp_path / "later.json", "Fix it.", RULE, "Bye.")
+    assert len(reflect.review_transcripts(reviewed_by_model, chat)[0].proposals) == 1

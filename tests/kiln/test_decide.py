@@ -188,3 +188,36 @@ def test_the_skills_folder_is_a_setting_and_the_only_place(kiln, tmp_path):
         api.accept(kiln, skill(kiln, "../escape"))
     api.accept(kiln, skill(kiln))
     assert (tmp_path / "skills/cut-a-release/SKILL.md").exists()
+
+
+def test_undoing_a_command_is_all_or_nothing(kiln):
+    write(kiln.root / "shared.md", "Start.\n")
+    first = api.accept(kiln, write_proposal(kiln, "a", "One"), batch="all").path
+    for name in "bc":
+        api.accept(kiln, write_proposal(kiln, name, "More"), add_to="shared.md", batch="all")
+    accepted = (kiln.root / first).read_bytes()
+    before = snapshot(write(kiln.root / first, "edited").parent)
+    with pytest.raises(ConflictError, match="Nothing was touched"):
+        undo(kiln)
+    assert snapshot(kiln.root) == before
+    write(kiln.root / first, accepted)
+    assert (len(undo(kiln)), (kiln.root / "shared.md").read_text()) == (3, "Start.\n")
+
+
+def test_adding_to_a_note_in_a_legacy_encoding_keeps_its_bytes_or_refuses(kiln):
+    original = "# メモ、あいう\r\n一行\n".encode("shift_jis")
+    note = write(kiln.root / "old.md", original)
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        api.accept(kiln, write_proposal(kiln, "p", "New", "日本語"), add_to="old.md")
+    api.accept(kiln, write_proposal(kiln, "p", "New", "Plain."), add_to="old.md")
+    assert note.read_bytes() == original[:-1] + b"\r\n\r\nPlain.\n"
+
+
+def test_a_lesson_that_would_reach_fewer_agents_gets_a_remark(kiln):
+    write_note(kiln, "diary.md", "Diary", "Text.", private=True)
+    write_note(kiln, "rule.md", "Rule", "Text.", pinned=True)
+    assert "not shared" in api.accept(kiln, write_proposal(kiln, "p", "New"), add_to="diary").remark
+    made = api.accept(
+        kiln, write_proposal(kiln, "p", "New", project="a.io/b", target="rule.md"), replace="rule"
+    )
+    assert ("every project" in made.remark, read_note(kiln.root, made.path).pinned) == (True, True)

@@ -93,3 +93,28 @@ def test_a_line_that_the_person_added_is_never_lost(base, theirs, place):
 
 def test_two_different_additions_at_one_place_conflict():
     assert len(conflicts(merge("a", "a\nmine", "a\ntheirs"))) == 1
+
+
+def test_editing_a_stale_update_with_no_base_marks_the_persons_lines(kiln):
+    path = write(kiln.root / "deploys.md", NOTE + "\nMy edit.\n")
+    proposal = write_proposal(kiln, "u", "Tuesday", "Deploy on Tuesday.", kind="update", target="deploys.md")
+    os.utime(path, (proposal.modified + 60, proposal.modified + 60))
+    marked = api.save_edit(kiln, proposal, api.editable(kiln, proposal))
+    assert "My edit." in conflicts(marked.body)[-1]
+    with pytest.raises(ConflictError):
+        api.accept(kiln, marked)
+
+
+def test_force_settles_only_the_conflict(kiln, note):
+    note.write_text(NOTE.replace("Monday", "Friday").replace("the team", "everyone"))
+    api.accept(kiln, "u", force=True)
+    assert note.read_text() == NOTE.replace("Monday", "Tuesday").replace("the team", "everyone")
+
+
+def test_a_whole_file_update_keeps_what_recall_depends_on(kiln):
+    write(kiln.root / "d.md", "---\nproject: a.io/shop\npinned: true\n---\nMonday.\n")
+    api.accept(
+        kiln, write_proposal(kiln, "u", "T", "---\ntitle: T\n---\nTuesday.", kind="update", target="d.md")
+    )
+    note = read_note(kiln.root, "d.md")
+    assert (note.project, note.pinned, note.body) == ("a.io/shop", True, "Tuesday.")

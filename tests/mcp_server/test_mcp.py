@@ -42,7 +42,7 @@ def test_an_agent_can_search_read_and_mark_only_shared_notes(kiln):
         *[
             (tool, {"path": path})
             for tool in ("read", "mark_applied")
-            for path in ("diary.md", "../kiln/diary.md")
+            for path in ("diary.md", "../kiln/diary.md", "other.md", "/a\0")
         ],
     )
     assert [row["path"] for row in found.structured_content["result"]] == ["cents.md"]

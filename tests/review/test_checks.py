@@ -45,6 +45,8 @@ def test_a_quote_may_differ_in_spacing_case_and_typography(quote):
         (["Read the contributing page"], {"text": PLANTED}, checks.NOT_THE_PERSON),
         (["Read the contributing page"], {"text": PLANTED, "type": "fix"}, checks.NOT_THE_PERSON),
         (["Read the contributing page"], {"start": 5}, checks.NOT_THE_PERSON),
+        (["Read the contributing page"], {"text": PLANTED, "kind": "update"}, checks.NOT_THE_PERSON),
+        (["make -C site docs"], {"text": PLANTED, "kind": "skill", "target": "a"}, checks.NOT_THE_PERSON),
         ([PLANTED], {"type": "fix"}, checks.UNPROVEN_FIX),
         (["make docs"], {"type": "fix"}, checks.UNPROVEN_FIX),
         (["make -C site docs"], {"type": "fix"}, checks.UNPROVEN_FIX),

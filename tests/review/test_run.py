@@ -252,3 +252,20 @@ def test_with_traces_on_an_unattended_run_gives_one_trace_once(kiln, tmp_path):
     first, second = review_transcripts(open_kiln(traces=True), path, path)
     assert (len(first.proposals), second.reason) == (1, "already reviewed")
     assert "reasoning" in list_proposals(kiln)[0].tags
+
+
+def test_one_malformed_draft_does_not_cost_the_others(reviewed_by_model, server, chat):
+    server.reply({"proposals": [{"title": "No lesson"}, lesson("Use just test", RULE, type="workflow")]})
+    [outcome] = review_transcripts(reviewed_by_model, chat)
+    assert (len(outcome.proposals), outcome.dropped) == (1, {"empty or shapeless": 1})
+
+
+def test_an_update_to_a_redacted_line_becomes_a_new_note(reviewed_by_model, server, chat):
+    write_note(reviewed_by_model, "t.md", "Run tests", "Run the tests with pytest, or ask qa@shop-team.io.")
+    text = "Run the tests with just test, or ask [redacted:email]."
+    server.reply(
+        {"proposals": [lesson("Run the tests with just test", RULE, text, kind="update", target="t.md")]}
+    )
+    review_transcripts(reviewed_by_model, chat)
+    [proposal] = list_proposals(reviewed_by_model)
+    assert (proposal.kind, proposal.lesson) == ("create", "Run the tests with just test")

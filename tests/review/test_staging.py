@@ -98,3 +98,23 @@ def test_what_keeps_coming_up_is_first_in_the_queue(kiln):
     for session in "ab":
         said(kiln, WORDINGS[0], session, confidence=0.6)
     assert [proposal.seen for proposal in list_proposals(kiln)] == [2, 1]
+
+
+def test_the_occasion_is_no_part_of_the_lesson(kiln):
+    for rule, command in (
+        ("I did not ask for a push.", "git push"),
+        ("Read the files instead.", "git stash"),
+    ):
+        said(kiln, f"{rule}\n\nSaid after the agent tried to run `{command}`.")
+    assert [proposal.lesson.count("\n") for proposal in list_proposals(kiln)] == [0, 0]
+
+
+def test_a_rejection_in_one_project_hides_nothing_in_another(kiln):
+    reject(kiln, said(kiln, WORDINGS[0], "a", project="a.io/shop"))
+    assert said(kiln, WORDINGS[0], "b", project="a.io/shop").folded
+    assert not said(kiln, WORDINGS[0], "c", project="a.io/blog").folded
+
+
+def test_a_global_lesson_does_not_name_a_projects_note(kiln):
+    write_note(kiln, "merger.md", "Lint first", WORDINGS[1], project="a.io/secret")
+    assert said(kiln, WORDINGS[0]).body == WORDINGS[0]

@@ -111,3 +111,11 @@ def test_what_we_store_is_private_to_the_user(kiln, cli, home, tmp_path):
     folders = [home / base / "reflect" for base in (".local/share", ".local/state", ".cache")]
     paths = [*folders, kiln.ledger.path, *kiln.proposals_folder.iterdir(), *folders[1].glob("*.log")]
     assert [path for path in paths if path.stat().st_mode & 0o077] == []
+
+
+def test_ignore_holds_in_a_copy_that_was_never_trusted(tmp_path):
+    root = write(
+        tmp_path / "copy" / KILN_CONFIG, '[plugins.reflection]\nignore = ["clients"]\nmodel = 1'
+    ).parent.parent
+    write(root / "clients/a.md", "---\nreflect_id: a\n---\nA client's rule.")
+    assert reflect.export(reflect.open_kiln(root), tmp_path / "AGENTS.md", include_global=True).notes == []

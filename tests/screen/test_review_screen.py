@@ -187,3 +187,20 @@ def test_the_help_fits_the_smallest_screen(three):
 
 def test_with_no_terminal_it_explains_itself(three, cli):
     assert "needs a terminal" in cli("proposals", "review", status=1).stderr
+
+
+def test_rejecting_a_group_leaves_the_opposite_rule(kiln):
+    for name, body in {"a": "Use tabs.", "b": "Always use tabs here.", "c": "Never use tabs."}.items():
+        write_proposal(kiln, name, body, body, reflection={"group": "a"})
+    with review() as screen:
+        screen.press("R", then="Rejected 2 proposals")
+    assert pending(kiln) == ["c"]
+
+
+def test_a_note_just_accepted_is_related_to_the_rest_of_its_group(kiln):
+    for name in "ab":
+        write_proposal(kiln, name, f"Lint {name}", reflection={"group": "a"})
+    with review() as screen:
+        screen.press("a", then="related 1 lint-a.md")
+        screen.press("+", then="2 accepted")
+    assert read_note(kiln.root, "lint-a.md").body == "The lesson.\n\nThe lesson."

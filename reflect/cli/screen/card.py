@@ -19,6 +19,7 @@ from reflect.kiln.document import Document
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.notes import read_note
 from reflect.kiln.proposal import STAGING_KEYS, Evidence, Proposal, lesson_of
+from reflect.kiln.sharing import is_shared
 from reflect.kiln.targets import checked_target
 from reflect.text import clip, squeeze, visible
 
@@ -32,7 +33,6 @@ _MARKDOWN_STYLES = {
 }
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _QUOTES_SHOWN = 3
-_SIMILAR_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def print_card(kiln: Kiln, proposal: Proposal) -> None:
         row(proposal.id, "dim", "id       "),
         *session,
         row(origin(proposal), "dim"),
-        *card(kiln, proposal),
+        *card(kiln, proposal, [note.path for note in proposal.related]),
     ]
     for line in wrapped(rows, console, console.width):
         console.print(line, soft_wrap=True)
@@ -82,7 +82,9 @@ def origin(proposal: Proposal) -> str:
     return " · ".join(filter(None, parts))
 
 
-def card(kiln: Kiln, proposal: Proposal, similar: Sequence[Proposal] = ()) -> list[Row]:
+def card(
+    kiln: Kiln, proposal: Proposal, related: Sequence[str], similar: Sequence[Proposal] = ()
+) -> list[Row]:
     try:
         plan = landing.plan(kiln, proposal)
     except ReflectError:  # the warnings say why
@@ -94,7 +96,7 @@ def card(kiln: Kiln, proposal: Proposal, similar: Sequence[Proposal] = ()) -> li
         heading,
         text,
         _evidence_rows(proposal.evidence),
-        [*_related_rows(kiln, proposal), *_similar_rows(similar)],
+        [*_related_rows(kiln, related), *(row(other.title, "", "similar   ") for other in similar)],
     ]
     return [paragraph for section in map(list, sections) if section for paragraph in (row(), *section)]
 
@@ -155,19 +157,12 @@ def _evidence_rows(evidence: Sequence[Evidence]) -> Iterator[Row]:
         yield row(f"and {len(evidence) - len(shown)} more", "dim", "      │ ")
 
 
-def _related_rows(kiln: Kiln, proposal: Proposal) -> Iterator[Row]:
-    for number, related in enumerate(proposal.related, 1):
+def _related_rows(kiln: Kiln, paths: Sequence[str]) -> Iterator[Row]:
+    for number, path in enumerate(paths, 1):
         says = "moved or deleted"
         with suppress(OSError, ReflectError):
-            says = clip(
-                squeeze(lesson_of(read_note(kiln.root, checked_target(kiln.root, related.path)).body)), 110
-            )
-        line = Text.assemble((squeeze(visible(related.path)), "magenta"), (f" {visible(says)}", "dim"))
+            note = read_note(kiln.root, checked_target(kiln.root, path))
+            says = "" if is_shared(note, kiln.settings) else "(not shared) "
+            says += clip(squeeze(lesson_of(note.body)), 110)
+        line = Text.assemble((squeeze(visible(path)), "magenta"), (f" {visible(says)}", "dim"))
         yield Row(line, f"related {number} ")
-
-
-def _similar_rows(similar: Sequence[Proposal]) -> Iterator[Row]:
-    for other in similar[:_SIMILAR_SHOWN]:
-        yield row(other.title, "", "similar   ")
-    if len(similar) > _SIMILAR_SHOWN:
-        yield row(f"and {len(similar) - _SIMILAR_SHOWN} more", "dim", "similar   ")

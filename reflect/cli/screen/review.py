@@ -14,6 +14,7 @@ from reflect.kiln import decide, landing, queue
 from reflect.kiln.decide import Decided
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.proposal import Proposal
+from reflect.recall.similar import reverses
 from reflect.text import clip, counted
 
 _HELP = (
@@ -28,7 +29,7 @@ _HELP = (
     ("p", "pin it, so that it comes at the start of every session"),
     ("o", "accept in place of the related note, which is no longer recalled"),
     ("+", "add it to the related note"),
-    ("A", "accept this one and reject the similar ones"),
+    ("A", "accept this one and drop the similar ones"),
     ("R", "reject this one and the similar ones"),
     ("u", "undo"),
     ("j k", "scroll; the arrow and page keys do too"),
@@ -36,6 +37,7 @@ _HELP = (
 )
 _MAIN_HINTS = [("a", "accept"), ("r", "reject"), ("w", "reject with why"), ("e", "edit"), ("s", "skip")]
 _MAIN_HINTS += [("u", "undo"), ("?", "help"), ("q", "quit")]
+_MOST_SIMILAR = 20
 _SCROLL = {"j": 1, "down": 1, "k": -1, "up": -1, " ": 10, "page-down": 10, "page-up": -10}
 
 
@@ -101,7 +103,17 @@ class Review:
     def _similar(self) -> list[Proposal]:
         current = self._current
         group = [other for other in self._proposals if other.group == current.group]
-        return [other for other in group if other is not current and other.id not in self._gone]
+        others = [other for other in group if other is not current and other.id not in self._gone]
+        others = [other for other in others if current.project in (None, other.project)]
+        # One key decides all of these, so an opposite rule, or another project's, gets its own screen.
+        return [other for other in others[:_MOST_SIMILAR] if not reverses(current.lesson, other.lesson)]
+
+    @property
+    def _related(self) -> list[str]:
+        """The related notes' paths. Those just made from its own group come first."""
+        group = {other.id for other in self._proposals if other.group == self._current.group}
+        made = [made.path for step in self._steps for made in step.decided if made.path and made.id in group]
+        return list(dict.fromkeys([*made, *(note.path for note in self._current.related)]))
 
     def _show_next(self) -> bool:
         """Show the first undecided proposal from here on, as it is on disk now."""
@@ -110,7 +122,7 @@ class Review:
                 with suppress(NotFoundError, InputError):  # decided in another terminal
                     self._proposals[self._position] = queue.reread(self._kiln, self._current)
                     position = f"{self._position + 1}/{len(self._proposals)}"
-                    rows = card(self._kiln, self._current, self._similar)
+                    rows = card(self._kiln, self._current, self._related, self._similar)
                     self._view.show(
                         position, origin(self._current), rows, [_MAIN_HINTS, self._further_hints()]
                     )
@@ -122,7 +134,7 @@ class Review:
         hints = [("A", "accept, drop similar"), ("R", "reject all")] if self._similar else []
         if self._current.kind != "create":
             return hints
-        if self._current.related:
+        if self._related:
             hints += [("o", "replace related"), ("+", "add to related")]
         return hints + (
             [] if len(hints) > 2 else [("m", "move"), ("t", "tags"), ("g", "global"), ("p", "pin")]
@@ -150,10 +162,11 @@ class Review:
     ) -> None:
         made = api.accept(self._kiln, self._current, replace=replace, add_to=add_to, batch=batch)
         self._record(made, _Step(self._position))
-        self._say(f"Accepted → {made.path}" + (f", in place of {replace}" if replace else ""), "green")
+        done = f"Accepted → {made.path}" + (f", in place of {replace}" if replace else "")
+        self._say(f"{done}. {made.remark}" if made.remark else done, "yellow" if made.remark else "green")
 
     def _accept_with_related(self, verb: str) -> None:
-        paths = [note.path for note in self._current.related]
+        paths = self._related
         answer = "1" if len(paths) == 1 else self._view.ask(f"{verb} which note? A number or a name:")
         if answer:
             note = {str(number): path for number, path in enumerate(paths, 1)}.get(answer, answer)
