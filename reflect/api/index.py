@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,18 @@ if TYPE_CHECKING:
 _EVERY_NOTE = Filter()
 _MOST_HITS = 1_000_000
 _LOCK_SECONDS = 60
+
+
+class IndexWriteError(StoreError, WriteError):
+    """Work that can do without the index, such as staging a lesson, goes on after a `StoreError`."""
+
+
+@contextmanager
+def _writing_the_index() -> Iterator[None]:
+    try:
+        yield
+    except WriteError as error:
+        raise IndexWriteError(str(error)) from error
 
 
 @dataclass(frozen=True)
@@ -99,6 +111,7 @@ def related(
     return _query(kiln, request, progress)[0] if texts else []
 
 
+@_writing_the_index()
 def embed(kiln: Kiln, texts: Sequence[str]) -> "Vectors | None":
     """One unit row for each text, from the configured embedder. None if that is not available."""
 
@@ -110,6 +123,7 @@ def embed(kiln: Kiln, texts: Sequence[str]) -> "Vectors | None":
         return index.repairing(vectors)
 
 
+@_writing_the_index()
 def select(kiln: Kiln, where: Filter = _EVERY_NOTE) -> list[Note]:
     """Every matching note, by path. It embeds nothing."""
 
@@ -128,6 +142,7 @@ def _open(kiln: Kiln, wait: float = _LOCK_SECONDS) -> "Index":
     return Index(kiln, wait=wait)
 
 
+@_writing_the_index()
 def _query(
     kiln: Kiln, request: dict[str, Any], progress: Progress | None
 ) -> tuple[list[list[Hit]], list[str]]:
@@ -149,6 +164,7 @@ def _query_here(kiln: Kiln, request: dict[str, Any], progress: Progress | None) 
         return index.repairing(answer)
 
 
+@_writing_the_index()
 def _chore(kiln: Kiln, request: dict[str, Any], progress: Progress) -> dict[str, Any]:
     """Chores change the store, so they need its owner: the watcher, or this process once the lock is free."""
     from reflect.api import operations

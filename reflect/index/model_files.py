@@ -65,6 +65,7 @@ def _pooling(path: str | None) -> str:
 
 def _from_hub(name: str) -> ModelFiles | None:
     from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import OfflineModeIsEnabled
 
     def cached(file: str) -> str | None:
         path = try_to_load_from_cache(name, file)
@@ -75,7 +76,8 @@ def _from_hub(name: str) -> ModelFiles | None:
     except EmbedderError:
         raise
     except Exception as error:  # the hub's errors, its HTTP client's and the disk's
-        cause = text.clip(text.squeeze(str(error).partition("\n")[0]), 120).rstrip(".")
+        said = "HF_HUB_OFFLINE is set" if isinstance(error, OfflineModeIsEnabled) else str(error)
+        cause = text.clip(text.squeeze(said.partition("\n")[0]), 120).rstrip(".")
         raise EmbedderError(
             f"Cannot download the embedding model {name} ({cause or type(error).__name__}). "
             "Go online, check `embedder` and run `reflect index`."

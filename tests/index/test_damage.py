@@ -1,12 +1,15 @@
+import json
 import random
 import resource
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from reflect.api import index
 from reflect.index import chunk, schema, seal
+from scripts.generate import ROOT
 from tests.support.builders import write
 from tests.support.command import REFLECT, eventually
 from tests.support.indexing import cache_files, found, store_folders, write_many, write_three
@@ -97,6 +100,33 @@ def test_a_full_disk_is_explained_and_the_next_run_recovers(kiln, room):
     assert "disk" in done.stderr or "file size" in done.stderr
     assert "Traceback" not in done.stderr
     assert found(kiln, "cooking vegetables")[0] == "food/potatoes.md"
+
+
+def with_read_only(folder, *arguments):
+    """The exit status, stdout and stderr of a command that must obey the folder's mode, even as root."""
+    script = """
+import json, pathlib, sys
+from bench.soak.faults import Fault, run
+folder = pathlib.Path(sys.argv[1])
+done = run(folder.parent, sys.argv[2:], Fault(read_only=folder))
+print(json.dumps([done.status, done.stdout, done.stderr]))
+"""
+    return json.loads(subprocess.check_output([sys.executable, "-c", script, folder, *arguments], cwd=ROOT))
+
+
+@pytest.mark.parametrize("is_filled", [False, True])
+def test_a_read_only_cache_is_explained_and_costs_no_lesson(kiln, is_filled):
+    write_three(kiln)
+    kiln.cache_folder.mkdir(parents=True, exist_ok=True)
+    if is_filled:
+        index.sync(kiln)
+    for command in (["index"], ["search", "bowline"], ["doctor"]):
+        status, stdout, stderr = with_read_only(kiln.cache_folder, *command)
+        assert status == 1 and str(kiln.cache_folder) in stdout + stderr
+    for rule in ("Feed the sourdough daily", "Oil the tiller"):
+        assert with_read_only(kiln.cache_folder, "proposals", "add", "--title", rule, "--body", rule)[0] == 0
+    assert with_read_only(kiln.cache_folder, "proposals", "accept", "--all")[0] == 0
+    assert found(kiln, "sourdough")[0] == "feed-the-sourdough-daily.md"
 
 
 def test_a_cache_that_cannot_be_made_is_explained(kiln, cli, tmp_path):

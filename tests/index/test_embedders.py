@@ -125,6 +125,7 @@ def test_without_the_model_keywords_answer_and_say_why(kiln, cli, tmp_path, cut)
     assert [row["path"] for row in json.loads(done.stdout)] == ["boats.md"]
     assert "Cannot download the embedding model" in done.stderr
     assert "Retrying" not in done.stderr
+    assert ("HF_HUB_OFFLINE is set" in done.stderr) == (cut == "offline mode")
     assert "keywords only" in cli("index", env=offline).stderr
     assert index.sync(kiln).embedded == 3
 

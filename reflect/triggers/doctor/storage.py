@@ -78,6 +78,13 @@ def embedder(kiln: Kiln) -> Iterator[Check]:
 
 
 def search_index(kiln: Kiln) -> Iterator[Check]:
+    cache = next(
+        folder for folder in (kiln.cache_folder, *kiln.cache_folder.parents) if os.path.exists(folder)
+    )
+    if not os.access(cache, os.W_OK, effective_ids=True):
+        remedy = "Make it writable, or point XDG_CACHE_HOME at another folder."
+        yield Check("index", "failed", f"{cache} is read-only, so nothing can be found or recalled.", remedy)
+        return
     status = index.index_status(kiln)
     for problem in status.problems[:_PROBLEMS_SHOWN]:
         yield Check("index", "warning", problem)
