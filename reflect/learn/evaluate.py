@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from reflect.learn.structure import SUGGESTIONS, Issue, Severity, Structure, examine
 from reflect.learn.trace import Trace
@@ -12,6 +12,7 @@ from reflect.text import clip, counted, squeeze
 
 STRUCTURAL = "structural checks"
 _PENALTIES = {"low": 0.0, "medium": 0.12, "high": 0.2}
+_SEVERITIES = {"low": "low", "minor": "low", "high": "high", "major": "high", "critical": "high"}
 # With one of these, no trace is worth keeping, however well a model thinks of it.
 _CEILINGS = {"loop": 0.35, "missing_conclusion": 0.4, "failed_outcome": 0.3}
 _STRUCTURAL_CEILING = 0.9  # shape cannot show that reasoning is right
@@ -47,6 +48,12 @@ class _Finding(BaseModel):
     type: str
     description: str
     severity: Severity = "medium"
+
+    @field_validator("severity", mode="before")
+    @classmethod
+    def _in_our_words(cls, severity: object) -> str:
+        """Where no schema is enforced a model picks its own, which is no reason to lose the scores."""
+        return _SEVERITIES.get(str(severity).lower(), "medium")
 
 
 class _Judgement(BaseModel):

@@ -36,6 +36,7 @@ _LABEL = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_RUN_ON = re.compile(rf" (?=(?:{'|'.join(map(str.capitalize, _LABELS))})(?: \d{{1,3}})?: )")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Marked:
 
 def read_markup(text: str) -> Marked | None:
     text = inspect.cleandoc(text.strip())
+    if "\n" not in text and _LABEL.match(text):  # its line breaks were lost, as by an unquoted `echo $x`
+        text = _RUN_ON.sub("\n", text)
     labels = list(_LABEL.finditer(text))
     names = [label[label.lastgroup or 0].lower() for label in labels]
     if not _LABELS.keys() & names:

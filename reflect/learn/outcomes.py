@@ -13,7 +13,7 @@ _VERDICT = re.compile(
         |(?:did|does|do)(?:n't|\ not)\ (?:work|help|pass|fix|succeed)
         |(?:not|(?:is|was|has)n't|never)\ (?:been\ |yet\ )?(?:fixed|solved|resolved|working|passing)
         |(?:task|attempt|fix|approach|I|we)\ (?:has\ )?failed|^fail(?:ed|ure))
-    | (?P<success>fixed|fixes|solved|resolved|succeeded|success(?:ful(?:ly)?)?|pass(?:es|ed|ing)?
+    | (?P<success>fixed|fixes|(?:re)?solve[ds]|succeeded|success(?:ful(?:ly)?)?|pass(?:es|ed|ing)?
         |works|worked|now\ work\w*|is\ working|green)
     )\b""",
     re.IGNORECASE | re.VERBOSE,

@@ -12,6 +12,8 @@ _DID = (
     "ran|re-?ran|tried|checked|opened|searched|looked|added|changed|edited|fixed|removed|replaced|tested|read"
     "|wrote|installed|restarted|inspected|measured|profiled|compared|updated|applied|reverted|grepped|set"
     "|computed|calculated|multiplied|divided|subtracted|examined|created|moved|raised|increased|switched|used"
+    "|cleared|deleted|killed|stopped|rebuilt|upgraded|downgraded|pinned|renamed|patched|enabled|disabled"
+    "|printed|reproduced|bisected|rewrote|verified|reviewed"
 )
 # The first that matches decides.
 _CUES: dict[StepType, str] = {
@@ -21,7 +23,8 @@ _CUES: dict[StepType, str] = {
     "conclusion": r"""therefore|^(?:thus|hence|consequently|as a result)|in (?:conclusion|summary)
         |to (?:sum up|conclude)|(?:I|we) (?:can )?concluded?|^so,? (?:the|it|this|that|there)
         |the (?:final )?(?:answer|solution|fix|root cause) (?:is|was)
-        |(?:that|this|which) (?:fixed|solved|resolved|explains)""",
+        |(?:that|this|which) (?:(?:fixe|solve|resolve)[ds]|explains|did the trick)
+        |^(?:it|that|this|everything) (?:now works|works now)|^now (?:it|everything) works""",
     "decision": rf"""{_WE} (?:decided?|chose|choose|opted|settled on|went with)
         |{_WILL} (?:go with|switch|keep|choose|stick)|(?:I'll|I will|we'll|we will) use
         |the (?:best|better|simplest|safest|right) (?:option|approach|way|choice) (?:is|was|would be)""",

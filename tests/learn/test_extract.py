@@ -46,6 +46,7 @@ def test_markup_gives_every_type_of_step_and_the_context():
         "1. THOUGHT: look\r\n2. ACTION: ls src\r\n3. OBSERVATION: empty",
         "- thought: look\n- action: ls src\n- result: empty",
         "<thinking>look</thinking><action>ls src</action>\n<observation>\nempty\n</observation>",
+        "Thought: look Action: ls src Observation: empty",
         "[Thought] look\n[Action] ls src\n[Observation] empty",
         "Thought: look\nAction: ls\nAction Input: src\nObservation: empty",
         "\n        Thought: look\n        Action: ls src\n        Observation: empty\n",
@@ -63,6 +64,12 @@ def test_labels_may_share_a_line():
         "action",
         "conclusion",
     ]
+
+
+@pytest.mark.parametrize("ending", ["That solves it.", "It works now.", "This fixes the error."])
+def test_prose_that_ends_well_is_no_failure(ending):
+    trace = extract_trace(f"The error says that the port is taken. I killed the old server. {ending}")
+    assert (kinds(trace), trace.context.outcome) == (["observation", "action", "conclusion"], "success")
 
 
 def test_prose_is_typed_by_its_cues():

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -9,7 +10,6 @@ from reflect.index.corpus import Filter
 from reflect.kiln.kiln import open_kiln
 from reflect.learn.workspace import no_kiln
 from reflect.transcripts import read_sessions
-from tests.support.builders import write
 from tests.support.reasoning import SOLVED, WORK, staged
 from tests.support.transcripts import Reply, Shell, write_claude_code
 
@@ -98,6 +98,18 @@ def test_a_models_praise_does_not_save_a_loop(server):
     assert (evaluation.quality, evaluation.should_store, evaluation.issues[0].type) == (0.35, False, "loop")
 
 
+def test_a_models_own_words_for_severity_are_understood(server):
+    issues = [
+        {"type": "gap", "description": "A gap.", "severity": word} for word in ("Minor", "so-so", "major")
+    ]
+    server.reply(PRAISE | {"issues": issues})
+    assert [issue.severity for issue in scored(SOLVED, **server.settings()).issues] == [
+        "low",
+        "medium",
+        "high",
+    ]
+
+
 @pytest.mark.parametrize("reply", ["Looks fine to me.", PRAISE | {"quality": 7}])
 def test_an_unusable_judgement_is_an_error_and_no_score(server, reply):
     server.reply(reply, times=2)
@@ -135,7 +147,8 @@ def test_a_poor_trace_is_not_staged(kiln):
 
 
 def test_a_failed_write_has_its_own_error(kiln):
-    write(kiln.cache_folder.parent, "a file where a folder belongs")
+    shutil.rmtree(kiln.proposals_folder)
+    kiln.proposals_folder.symlink_to(kiln.root / "unmounted" / "proposals")
     with pytest.raises(WriteError):
         propose_trace(kiln, extract_trace(SOLVED))
 
