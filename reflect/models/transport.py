@@ -63,9 +63,8 @@ def document(endpoint: Endpoint, response: httpx2.Response, key: str | None, hol
         return body
     error = body.get("error", body) if isinstance(body, dict) else response.text
     if isinstance(error, dict):
-        error = (
-            " ".join(str(error[field]) for field in ("message", "code", "type") if error.get(field)) or error
-        )
+        parts = [str(error[field]) for field in ("message", "code", "type") if error.get(field)]
+        error = " ".join([*parts[:1], *(f"({part})" for part in parts[1:])]) or error
     said = str(error).replace(key, "[redacted]") if key else str(error)
     raise _failure(endpoint, response, said)
 

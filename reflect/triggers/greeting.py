@@ -48,7 +48,10 @@ def failures(kiln: Kiln) -> str:
     ]
     if not failed:
         return ""
-    return f"{counted(len(failed), 'review')} failed. The latest: {clip(failed[0].reason, _REASON_CHARS)}"
+    total, reason = f"{counted(len(failed), 'review')} failed.", failed[0].reason
+    if any(reason.startswith(pause.reason) for pause in spending.summary(kiln.ledger).pauses):
+        return total  # the line about the pause gives the reason
+    return f"{total} The latest: {clip(reason, _REASON_CHARS)}"
 
 
 def is_cap(reason: str) -> bool:

@@ -251,6 +251,13 @@ def test_the_start_tells_of_failures_and_pauses(kiln, model):
     assert "paused until" in message and "The login has expired." in message
 
 
+def test_the_start_gives_the_reason_for_a_pause_once(kiln, model, cli):
+    model.fail(401, "The key was revoked")
+    cli("run", session("a"), status=1)
+    message = fire("SessionStart")["systemMessage"]
+    assert "1 review failed." in message and message.count("The key was revoked (api_error)") == 1
+
+
 def test_the_start_tells_of_a_broken_config(kiln):
     write_user_config("modle = 'x'")
     assert "Did you mean `model`?" in fire("SessionStart")["systemMessage"]
