@@ -4,6 +4,7 @@ import os
 import selectors
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -38,12 +39,18 @@ def run(
     timeout: float,
     cwd: Path | str | None = None,
     env: Mapping[str, str] | None = None,
+    cancelled: threading.Event | None = None,
 ) -> Finished:
-    """Run `argv` without a shell; `env` is added to our environment. Its process group ends with it."""
+    """Run `argv` without a shell; `env` is added to our environment. Its process group ends with it.
+
+    Another thread may set `cancelled`, which has the effect of a time-out.
+    """
+    cancelled = cancelled or threading.Event()
     deadline = time.monotonic() + timeout
     stdout, stderr = _Output(), _Output()
     with _start(argv, cwd, env) as process, _group_ended_afterwards(process):
-        in_time = _exchange(process, text.well_formed(stdin).encode(), stdout, stderr, deadline)
+        data = text.well_formed(stdin).encode()
+        in_time = _exchange(process, data, stdout, stderr, deadline, cancelled)
     return Finished(process.returncode, stdout.text(), stderr.text(), timed_out=not in_time)
 
 
@@ -108,7 +115,12 @@ def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
 
 
 def _exchange(
-    process: subprocess.Popen[bytes], data: bytes, stdout: _Output, stderr: _Output, deadline: float
+    process: subprocess.Popen[bytes],
+    data: bytes,
+    stdout: _Output,
+    stderr: _Output,
+    deadline: float,
+    cancelled: threading.Event,
 ) -> bool:
     """Feed and read the command until it exits. Returns false if the deadline came first."""
     assert process.stdin and process.stdout and process.stderr
@@ -118,7 +130,7 @@ def _exchange(
         pipes.register(process.stdin, selectors.EVENT_WRITE)
         pipes.register(process.stdout, selectors.EVENT_READ, stdout)
         pipes.register(process.stderr, selectors.EVENT_READ, stderr)
-        while pipes.get_map() and time.monotonic() < deadline:
+        while pipes.get_map() and time.monotonic() < deadline and not cancelled.is_set():
             # A child of the command may hold the pipes open, so they are not awaited after its exit.
             if exited := process.poll() is not None:
                 deadline = min(deadline, time.monotonic() + _GRACE_SECONDS)
@@ -132,8 +144,9 @@ def _exchange(
                 elif not (unsent := _feed(process.stdin, unsent)):
                     pipes.unregister(process.stdin)
                     process.stdin.close()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(max(0, deadline - time.monotonic()))
+    while process.poll() is None and time.monotonic() < deadline and not cancelled.is_set():
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_POLL_SECONDS)
     return process.returncode is not None
 
 

@@ -1,5 +1,7 @@
 """`reflect trial`."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +29,7 @@ def trial(
 ) -> None:
     """Run held-out tasks with and without a lesson, and say whether it made a difference."""
     opened = kiln_from(kiln)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the copies are removed
     with output.progress("Runs") as progress:
         result = api.trial(
             opened, lesson, tasks, agent, repeats=repeats, jobs=jobs, timeout=timeout, progress=progress

@@ -1,8 +1,9 @@
 """One run of an agent, and the check that judges it."""
 
-import signal
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from reflect import markers, processes
@@ -29,16 +30,19 @@ def require_command(agent: Sequence[str]) -> None:
 
 
 def attempt(
-    agent: Sequence[str], prompt: Sequence[str], check: str, *, folder: Path, timeout: float
+    agent: Sequence[str],
+    prompt: Sequence[str],
+    check: str,
+    *,
+    folder: Path,
+    timeout: float,
+    cancelled: threading.Event | None = None,
 ) -> Attempt:
     """`prompt` is the parts of the agent's input. The marks keep hooks and sweeps away from this run."""
     stdin = "\n\n".join([*filter(None, prompt), markers.OWN_RUN]) + "\n"
-    env = {markers.OWN_RUN_VARIABLE: "1", "PWD": str(folder)}
-    ran = processes.run(agent, stdin=stdin, timeout=timeout, cwd=folder, env=env)
-    if ran.status == -signal.SIGKILL and not ran.timed_out:  # as after Ctrl-C, so no more is started
-        return Attempt(ran, Finished(ran.status, "", "", timed_out=False))
-    checked = processes.run(["/bin/sh", "-c", check], timeout=timeout, cwd=folder, env={"PWD": str(folder)})
-    return Attempt(ran, checked)
+    run = partial(processes.run, timeout=timeout, cwd=folder, cancelled=cancelled)
+    ran = run(agent, stdin=stdin, env={markers.OWN_RUN_VARIABLE: "1", "PWD": str(folder)})
+    return Attempt(ran, run(["/bin/sh", "-c", check], env={"PWD": str(folder)}))
 
 
 def ending(finished: Finished) -> str:

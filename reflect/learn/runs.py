@@ -3,6 +3,7 @@
 import os
 import random
 import tempfile
+import threading
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -44,15 +45,16 @@ def run_all(design: Design, jobs: int, progress: Callable[[int, int], None]) -> 
     with _scratch() as name:
         scratch = Path(os.path.realpath(name))
         snapshots = _snapshots(design, scratch)
-        pool = ThreadPoolExecutor(jobs)
+        pool, cancelled = ThreadPoolExecutor(jobs), threading.Event()
         try:
-            futures = {pool.submit(_run, design, key, snapshots[key[0]]): key for key in keys}
+            futures = {pool.submit(_run, design, key, snapshots[key[0]], cancelled): key for key in keys}
             runs = {}
             for future in as_completed(futures):
                 runs[futures[future]] = future.result()
                 progress(len(runs), len(keys))
             return runs
         finally:
+            cancelled.set()  # after an error or an interrupt, no agent's result is wanted
             pool.shutdown(cancel_futures=True)
 
 
@@ -75,15 +77,15 @@ def _snapshots(design: Design, scratch: Path) -> list[Path]:
     return [made[task.folder] for task in design.tasks]
 
 
-def _run(design: Design, key: Key, snapped: Path) -> Run:
+def _run(design: Design, key: Key, snapped: Path, cancelled: threading.Event) -> Run:
     number, _, given = key
     task = design.tasks[number]
     with _scratch() as name:
         folder = Path(name, snapped.name)
         fresh_copy(snapped, folder)
-        prompt = [task.task, design.blocks[0 if given else 1]]
+        agent, prompt = _located(design.agent, folder), [task.task, design.blocks[0 if given else 1]]
         result = attempt(
-            _located(design.agent, folder), prompt, task.check, folder=folder, timeout=design.timeout
+            agent, prompt, task.check, folder=folder, timeout=design.timeout, cancelled=cancelled
         )
     went_well = result.agent.status == 0 and not result.agent.timed_out
     return Run(

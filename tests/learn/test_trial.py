@@ -149,7 +149,10 @@ def test_a_result_is_not_pinned_on_a_proposal_that_changed_meanwhile(kiln):
     assert staged(kiln)[0].detail("trial") == ""
 
 
-def test_an_interrupt_ends_the_runs_and_leaves_no_copies(kiln, note, tmp_path):
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGINT), (os.kill, signal.SIGTERM)]
+)
+def test_an_interrupt_ends_the_runs_and_leaves_no_copies(kiln, note, tmp_path, send, number):
     write(tmp_path / "tasks.json", '[{"task": "Wait", "check": "sleep 600"}]')
     scratch = tmp_path / "scratch"
     scratch.mkdir()
@@ -160,8 +163,8 @@ def test_an_interrupt_ends_the_runs_and_leaves_no_copies(kiln, note, tmp_path):
     ) as process:
         try:
             eventually((tmp_path / "started").exists)
-            os.killpg(process.pid, signal.SIGINT)
-            assert process.wait(60) == 130
+            send(process.pid, number)
+            assert process.wait(60) == 128 + number
         finally:
             process.kill()
     assert list(scratch.iterdir()) == []
