@@ -110,7 +110,8 @@ def _attended(
     from reflect.triggers.sweep import Sweep
 
     run, due = Sweep(scope, dry_run=dry_run, limit=limit), backlog.due
-    output.note(f"{counted(len(due), 'transcript')} to review, newest first.", "")
+    hint = " --since and --limit take fewer." if len(due) >= _LARGE_BACKLOG else ""
+    output.note(f"{counted(len(due), 'transcript')} to review, newest first.{hint}", "")
     outcomes.index_first(scope.kiln)
     is_backlog = not dry_run and (backlog.is_first or len(due) >= _LARGE_BACKLOG)
     if not run.reviewers.include_a_model(transcript.folder for transcript in due):
