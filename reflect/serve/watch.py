@@ -64,6 +64,7 @@ def _run(
     service = Service(held.enter_context(Index(kiln)), stopping, report, background=background)
     workers: list[threading.Thread] = []
     problems: list[str] = []
+    next_look = time.monotonic() + _TICK
     listener = Listener(kiln.root)
     service.indexer.start()
     report(f"Watching {kiln.root}")
@@ -74,8 +75,10 @@ def _run(
                     worker = threading.Thread(target=service.serve, args=[caller], daemon=True)
                     worker.start()
                     workers = [*(other for other in workers if other.is_alive()), worker]
-                elif not _goes_on(service, listener, background):
-                    break
+                if time.monotonic() >= next_look:  # also while callers keep coming
+                    next_look = time.monotonic() + _TICK
+                    if not _goes_on(service, listener, background):
+                        break
                 problems = _report_new(service.indexer.problems, problems, report)
     finally:
         stopping.set()
@@ -97,7 +100,7 @@ def _goes_on(service: Service, listener: Listener, background: bool) -> bool:
     kiln = service.settings.kiln
     if not listener.is_reachable() or not (kiln.cache_folder / wire.WATCH_LOCK).exists():
         return False
-    if not service.indexer.is_alive:  # a bug, whose traceback has been printed
+    if not service.indexer.is_alive and not service.dismissed:  # a bug, whose traceback has been printed
         raise ReflectError("The watcher's indexing has failed. Start it again.")
     if not os.path.isdir(kiln.root / locations.KILN_FOLDER):
         return not background

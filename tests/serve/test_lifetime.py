@@ -76,9 +76,8 @@ def test_a_suspended_watcher_does_not_block_a_search(kiln):
         assert found(kiln, "cooking vegetables")[0] == "food/potatoes.md"
 
 
-def test_a_background_watcher_ends_when_idle(kiln):
-    with watching(kiln, "--background", env={"REFLECT_WATCH_IDLE": "0.5"}) as process:
-        assert process.wait(60) == 0
+def test_a_background_watcher_ends_when_idle(kiln, cli):
+    assert "Watching" in cli("watch", "--background", env={"REFLECT_WATCH_IDLE": "0.5"}).stderr
 
 
 @pytest.mark.parametrize("folder", ["root", "cache_folder"])

@@ -220,6 +220,12 @@ def test_a_foreground_watcher_outlives_its_cache_folder(watched):
     assert watcher.ping(watched)["pid"] == pid
 
 
+def test_a_watcher_that_is_asked_without_a_pause_still_notices_its_lock_is_gone(watched):
+    lock = watched.cache_folder / wire.WATCH_LOCK
+    lock.unlink()
+    eventually(lambda: watcher.ping(watched) and lock.exists())
+
+
 def test_a_kiln_that_is_unmounted_and_comes_back_is_watched_again(watched, tmp_path):
     away = watched.root.rename(tmp_path / "away")
     assert "mount it" in ask(watched, "prompt", prompt=PNPM_PROMPT)["error"]
