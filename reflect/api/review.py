@@ -34,6 +34,10 @@ class Outcome:
     paused: bool = False  # it failed because no model call can be made for now
     requests: list[Preview] = field(default_factory=list)  # in a dry run, what would be sent
 
+    @property
+    def is_dry_run(self) -> bool:
+        return self.reason == DRY_RUN
+
 
 def review_transcripts(
     kiln: Kiln, *paths: str | os.PathLike[str], again: bool = False, dry_run: bool = False
@@ -77,7 +81,7 @@ def review_session(kiln: Kiln, session: Session, *, again: bool = False, dry_run
         if elsewhere := _routed_elsewhere(kiln, session):
             return replace(outcome, reason=f"your config routes its project to {elsewhere}: use that kiln")
         # Only a second review of this very session waits here, so that it is not paid for twice.
-        claim = kiln.cache_folder / "claims" / f"{files.content_hash(session.id)[:3]}.lock"
+        claim = kiln.data_folder / "claims" / f"{files.content_hash(session.id)[:3]}.lock"
         with files.locked(claim, wait=10 * kiln.settings.timeout, what="this session"):
             return _review(kiln, session, outcome, again=again, dry_run=dry_run)
     except ReflectError as error:

@@ -1,5 +1,6 @@
 """Reporting reviews, for `run` and `sweep`."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from reflect.cli import output
-from reflect.errors import BusyError, StoreError
+from reflect.errors import BusyError, StoreError, WriteError
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.queue import load_queue
 from reflect.text import clip, counted
@@ -30,14 +31,15 @@ def index_first(kiln: Kiln) -> None:
         if kiln.settings.enabled and status.unindexed > 20 and not status.watching:
             with output.progress("Indexing notes") as report:
                 index.sync(kiln, progress=report)
-    except (StoreError, BusyError) as error:
+    except (StoreError, BusyError, WriteError) as error:
         output.warn(f"Proposals will not be linked to related notes. {error}")
 
 
 def print_outcome(outcome: "Outcome") -> None:
     """A line of progress for one session."""
     if outcome.status == "failed":
-        output.note(f"failed    {outcome.source}: {outcome.reason}", "red")
+        source = "" if os.path.basename(outcome.source) in outcome.reason else f"{outcome.source}: "
+        output.note(f"failed    {source}{outcome.reason}", "red")
     else:
         parts = [counted(len(outcome.proposals), "proposal")] if outcome.proposals else []
         parts += [outcome.reason] if outcome.reason else []
@@ -59,7 +61,7 @@ def finish(kiln: Kiln, outcomes: Sequence["Outcome"], as_json: bool) -> None:
 
 
 def _summarise(kiln: Kiln, outcomes: Sequence["Outcome"]) -> None:
-    statuses = Counter(outcome.status for outcome in outcomes)
+    statuses = Counter("to review" if outcome.is_dry_run else outcome.status for outcome in outcomes)
     totals = ", ".join(f"{number} {status}" for status, number in statuses.items())
     output.say(f"{counted(len(outcomes), 'session')}: {totals}." if outcomes else "No session to review.")
     ids = {proposal_id for outcome in outcomes for proposal_id in outcome.proposals}
