@@ -57,6 +57,24 @@ def test_passing_remarks_give_nothing(turn):
     assert drafts_of(f"> {turn}") == []
 
 
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "where do we keep the tenant id in our jobs?",
+        "it looks like our workers store every timestamp as a string in the queue",
+        "i dont see any retries in our billing code, so all failed charges are dropped",
+        "noticed that all our exports go through the old csv writer",
+    ],
+)
+def test_what_the_person_is_still_finding_out_is_no_lesson(turn):
+    assert drafts_of("- rm jobs/queue.py", f"> {turn}") == []
+
+
+def test_an_observation_that_goes_on_to_a_rule_is_kept():
+    (draft,) = drafts_of("> i see you added a lodash import, we never use lodash in this repo")
+    assert "never use lodash" in draft.body
+
+
 def test_a_rule_in_the_opening_turn_is_a_preference():
     message = Message("human", "Always use pnpm in this repo, never npm. Now add the date picker.")
     (draft,) = review(Session("chat", "messages", "-", [message]))

@@ -14,6 +14,7 @@ from reflect.review.builtin.prose import SECRET, Sentence, is_question, sentence
 from reflect.text import squeeze
 
 _QUESTION_PENALTY = 1.5  # log-odds; even a rhetorical question makes a poor note
+_LOOKING_PENALTY = 4.0  # what the person is still finding out may be wrong by the next turn
 # A third of the training sentences are lessons, and about an eighth of a short session's.
 _RARITY = 1.2
 _ORDER_CREDIT = 0.7  # whereas "never do this", or an objection that prescribes, usually is one
@@ -28,6 +29,15 @@ _PRESCRIBING = frozenset({"taste", "rebuke", "we_do", "orders", "swaps"})
 _POINTS_AT_SECRET = re.compile(
     r"\b(?:use|keep|remember|save|store) (?:it|this|that|these|those)\b(?! (?:we|you|i|the|in mind)\b)"
     r"|\b(?:this is|thats|its|heres) (?:the|my|our) (?:\w+ ){0,3}(?:key|token|password|login)\b"
+)
+_INQUIRY = re.compile(
+    r"(?:(?:when|where|what|which|who|how) (?:is|are|was|were|do|does|did|will|would|should|can|could)"
+    r"|whats|wheres|is|are|was|were|does)\b"
+)
+_OBSERVATION = re.compile(
+    r"(?:(?:it|this|that) )?(?:looks|seems|appears|sounds) (?:like|as|that|to)\b|(?:observed|noticed)\b"
+    r"|i(?:m|ve| am| have)? (?:(?:just|also|still|can|cant|dont|not) ){0,2}(?:see|seeing|notic\w+)\b"
+    r"|i (?:cant|couldnt|didnt) find\b"
 )
 _BARE_RETRACTION = re.compile(r"\b(?:scratch|scrap|forget|ignore|disregard|mind|plans?|back|wrong|said)\b")
 
@@ -65,6 +75,7 @@ def statements_in(turn: Turn, session_length: int) -> list[Statement]:
         verdict = trained_classifier().judge(reading)
         penalty = _doubt(session_length, reading.cues, objecting=objecting)
         penalty += _QUESTION_PENALTY if is_question(sentence.text) else 0
+        penalty += _LOOKING_PENALTY if _only_looks(sentence.text, reading.cues) else 0
         statements.append(Statement(sentence, reading, verdict, verdict.lesson - penalty))
     return statements
 
@@ -80,6 +91,16 @@ def _own_sentences(turn: Turn) -> list[Sentence]:
 
 def _is_about_a_secret(sentence: Sentence, turn: Turn) -> bool:
     return SECRET in turn.message.text and bool(_POINTS_AT_SECRET.search(plain(sentence.text)))
+
+
+def _only_looks(text: str, cues: frozenset[str]) -> bool:
+    """It asks how things are, or says how they appear, and prescribes nothing."""
+    if cues & {"always", "henceforth", "norm", "decided", "decrees", "taste", "rebuke", "orders", "swaps"}:
+        return False
+    opening = plain(trimmed(text))
+    if is_question(text) and _INQUIRY.match(opening):
+        return True
+    return bool(_OBSERVATION.match(opening)) and not cues & {"we_do", "never", "must", "should", "contrast"}
 
 
 def _doubt(session_length: int, cues: frozenset[str], *, objecting: bool) -> float:
