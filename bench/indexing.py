@@ -2,13 +2,15 @@
 
     python bench/indexing.py --notes 2000
 
-The bare embedder gets the same passages, in a process of its own, before and after the index. Both sides
-are timed from the process's start to its end.
+The bare embedder gets the same passages, in a process of its own, before and after each index. Both sides
+are timed from the process's start to its end, and the figures are means over the rounds.
 """
 
 import argparse
 import json
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -36,7 +38,7 @@ def measured(*command):
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak
 
 
-def compare(notes):
+def compare(notes, rounds):
     with scratch_kiln() as kiln:
         write_notes(kiln, notes)
         passages = kiln.root.with_name("passages.jsonl")
@@ -44,10 +46,13 @@ def compare(notes):
             for path, _ in walk_notes(kiln.root):
                 lines.writelines(json.dumps(text) + "\n" for text in chunks(read_note(kiln.root, path)))
         count = len(passages.read_text().splitlines())
-        before = measured(sys.executable, "-c", BARE, passages)
-        seconds, cpu, peak = measured(REFLECT, "index")
-        after = measured(sys.executable, "-c", BARE, passages)
-    bare_seconds, bare_cpu, bare_peak = ((one + other) / 2 for one, other in zip(before, after, strict=True))
+        bare, indexed = [measured(sys.executable, "-c", BARE, passages)], []
+        for _ in range(rounds):
+            shutil.rmtree(kiln.cache_folder, ignore_errors=True)
+            indexed.append(measured(REFLECT, "index"))
+            bare.append(measured(sys.executable, "-c", BARE, passages))
+    seconds, cpu, peak = map(statistics.mean, zip(*indexed, strict=True))
+    bare_seconds, bare_cpu, bare_peak = map(statistics.mean, zip(*bare, strict=True))
     print(
         f"notes={notes} passages={count} bare_per_second={count / bare_seconds:.1f}",
         f"index_per_second={count / seconds:.1f} rate={bare_seconds / seconds:.2f}",
@@ -60,9 +65,10 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--notes", type=int, default=2000, help="the larger size; the smaller is a tenth")
-    notes = parser.parse_args().notes
-    compare(notes // 10)
-    compare(notes)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    compare(options.notes // 10, options.rounds)
+    compare(options.notes, options.rounds)
 
 
 if __name__ == "__main__":

@@ -12,9 +12,22 @@ def main() -> None:
 
         run_hook(sys.argv[2:])
     else:
-        from reflect.cli.app import main as run_command
+        _run_command(sys.argv[1:])
 
-        run_command(sys.argv[1:])
+
+def _run_command(arguments: list[str]) -> None:
+    """What the imports make lives to the end, so searching it for garbage is time lost."""
+    import gc
+
+    gc.disable()
+    from reflect.cli.app import main as run_command
+
+    gc.freeze()
+    gc.enable()
+    try:
+        run_command(arguments)
+    finally:
+        gc.freeze()
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def sentences(text: str) -> list[str]:
 
 
 def _label(text: str) -> str:
-    return next(_fitting(clip(squeeze(text), 400), _LABEL_TOKENS), "")
+    return next(_fitting(clip(squeeze(text), 400), _LABEL_TOKENS))[0]
 
 
 def _sections(body: str) -> Iterator[tuple[str, str]]:
@@ -65,8 +65,7 @@ def _packed(section: str, room: int) -> Iterator[str]:
     taken: list[str] = []
     used = 0
     for sentence in sentences(section):
-        for part in _fitting(sentence, room):
-            cost = _tokens(part)
+        for part, cost in _fitting(sentence, room):
             if used + cost > room:
                 yield " ".join(taken)
                 taken, used = [], 0
@@ -76,10 +75,10 @@ def _packed(section: str, room: int) -> Iterator[str]:
         yield " ".join(taken)
 
 
-def _fitting(text: str, room: int) -> Iterator[str]:
-    """`text`, halved between words until each part has at most `room` tokens."""
-    if len(text) <= room * 8 and _tokens(text) <= room:
-        yield text
+def _fitting(text: str, room: int) -> Iterator[tuple[str, int]]:
+    """`text`, halved between words until each part has at most `room` tokens, and how many each has."""
+    if len(text) <= room * 8 and (tokens := _tokens(text)) <= room:
+        yield text, tokens
         return
     middle = len(text) // 2
     space = text.find(" ", middle, middle + middle // 2)
@@ -90,4 +89,4 @@ def _fitting(text: str, room: int) -> Iterator[str]:
 
 def _tokens(text: str) -> int:
     # The tokenizer takes a Korean syllable apart into as many as three letters.
-    return len(_PIECE.findall(text)) + 2 * len(_HANGUL.findall(text))
+    return len(_PIECE.findall(text)) + (0 if text.isascii() else 2 * len(_HANGUL.findall(text)))

@@ -48,10 +48,12 @@ class OnnxEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One text a run: a quantised model scales by the whole batch, so company would change a vector."""
         try:
+            order = sorted(set(texts), key=len, reverse=True)  # so that the threads finish together
             # The threads are this call's own, so that a prompt never queues behind indexing.
             with ThreadPoolExecutor(_THREADS) as threads:
-                rows = threads.map(self._embed_one, texts) if len(texts) > 1 else map(self._embed_one, texts)
-                return np.array(list(rows), dtype=np.float32)
+                rows = threads.map(self._embed_one, order) if len(order) > 1 else map(self._embed_one, order)
+                vectors = dict(zip(order, rows, strict=True))
+            return np.array([vectors[text] for text in texts], dtype=np.float32)
         except Exception as error:
             raise self._failure(error) from error
 

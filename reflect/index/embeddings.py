@@ -24,6 +24,8 @@ _TEXT_LENGTH = 8000  # far more than an embedder reads
 _TEXTS_KEPT = 5000  # queries and proposals
 _SPARE_VECTORS = 64  # of deleted passages, so that undoing an edit embeds nothing
 _RETRY_SECONDS = 30
+_REMOTE_BATCH = 32
+_LOCAL_BATCH = 48  # cores idle at the end of each, and a note edited meanwhile waits for it
 
 
 class Embeddings:
@@ -100,7 +102,7 @@ class Embeddings:
 
     def embed_passages(self, db: Database, hashes: list[str], progress: Progress) -> int:
         """Returns how many were embedded. Each batch is saved, so an interrupted run resumes."""
-        size, embedded = 32 if self.is_remote else 16, 0
+        size, embedded = _REMOTE_BATCH if self.is_remote else _LOCAL_BATCH, 0
         wanted = f"SELECT p.text {self._missing} AND p.hash = ? LIMIT 1"
         for start in range(0, len(hashes), size):
             with self._embedding:

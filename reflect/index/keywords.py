@@ -119,4 +119,5 @@ def _normal(text: str) -> str:
 
 
 def _spaced(text: str) -> str:
-    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", _normal(text))
+    plain = _normal(text)
+    return plain if plain.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", plain)

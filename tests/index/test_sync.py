@@ -133,11 +133,11 @@ def test_an_unmounted_kiln_is_an_error_and_not_an_empty_one(kiln):
 
 
 def test_an_interrupted_index_resumes(kiln):
-    write_many(kiln, 30)
+    write_many(kiln, 62)
     index.select(kiln)
 
     def interrupt(done, total):
-        if 16 <= done < total:
+        if 48 <= done < total:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
