@@ -24,6 +24,7 @@ _LESSON_CHARS = {"create": 3000, "update": 20_000, "skill": 20_000}
 _QUOTE_CHARS = 1000
 _CONTEXT_CHARS = 300
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--", "`*")
+_SECOND_STEP = re.compile(r"\n|[.!?;,]\s|[。；，]\S|&&|\bthen\b")
 # Scripts without spaces count a word to a character.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[^\W_]+")
 
@@ -129,6 +130,8 @@ class Checker:
 
 
 def _tidied(draft: Draft) -> Draft:
+    if draft.kind == "skill" and not _SECOND_STEP.search(draft.lesson.strip()):
+        draft = replace(draft, kind="create", target="")  # a lone rule, which as a skill is never recalled
     tags = [re.sub(r"[^\w/]+", "-", redact(tag).lower()).strip("-") for tag in draft.tags]
     quotes = [quote.strip() for quote in draft.quotes if _comparable(quote)]
     return replace(

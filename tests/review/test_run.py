@@ -209,6 +209,13 @@ def test_a_skill_draft_becomes_a_skill(reviewed_by_model, server, chat):
     assert 'description: "Before a push."' in (reviewed_by_model.root / made.path).read_text()
 
 
+def test_a_lone_rule_that_is_called_a_skill_becomes_a_note(reviewed_by_model, server, chat):
+    draft = lesson("Run the tests", RULE, "Run the tests with just test.", kind="skill", target="run-tests")
+    server.reply({"proposals": [draft]})
+    [outcome] = review_transcripts(reviewed_by_model, chat)
+    assert accept(reviewed_by_model, *outcome.proposals).path == "run-the-tests.md"
+
+
 @pytest.mark.parametrize(("durable", "staged"), [(0.9, 1), (0.05, 0)])
 def test_a_critic_drops_what_fails_one_criterion(kiln, server, chat, durable, staged):
     server.reply(FOUND, {"grounded": 1, "durable": durable, "actionable": 1, "clear": 1})
