@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.builders import lesson, write, write_chat
+from tests.support.ollama import REVIEWER, ollama
 from tests.support.terminal import OnScreen
 
 RULE = "No, never use npm in this repo. Always use pnpm, because the lockfile is pnpm's."
@@ -36,6 +37,14 @@ def test_with_a_model(cli, tmp_path, server, provider):
     status = cli.json("status")
     assert (len(server.requests), status["spend"]["calls"], status["acceptance_rate"]) == (1, 1, 1)
     assert status["cost_per_accepted"] == status["spend"]["cost"]
+
+
+def test_with_the_anthropic_sdk_and_a_real_local_model(cli, tmp_path):
+    with ollama(context_tokens=4096, model=REVIEWER) as local:
+        walk_the_loop(cli, tmp_path, local.env("anthropic") | {"REFLECT_TIMEOUT": "250"})
+    status = cli.json("status")
+    assert status["spend"]["calls"] >= 1
+    assert status["acceptance_rate"] == 1
 
 
 def test_a_failed_review_exits_1_and_shows_in_status(kiln, cli, tmp_path, server):

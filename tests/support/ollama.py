@@ -3,6 +3,7 @@
 OLLAMA_BINARY is the program. OLLAMA_MODELS, if set, is a folder that keeps the imported model between runs.
 """
 
+import json
 import os
 import signal
 import socket
@@ -17,12 +18,32 @@ import pytest
 from tests.support.command import eventually
 
 MODEL = "smollm2-135m"
-_REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+REVIEWER = "smollm2-360m-primed"
+_REPOSITORIES = {
+    MODEL: "HuggingFaceTB/SmolLM2-135M-Instruct",
+    REVIEWER: "HuggingFaceTB/SmolLM2-360M-Instruct",
+}
+# Ollama drops the schema on Anthropic's route, and a model this small keeps to it only after an example.
+_RULE = "Stop indenting with tabs. We always use four spaces."
+_ANSWER = {"proposals": [{"quotes": [_RULE], "title": "Indent with spaces", "lesson": _RULE}]}
+_PRIMING = f'''\
+PARAMETER temperature 0
+MESSAGE user """<session>
+PERSON: Tidy the parser.
+AGENT: Done.
+
+PERSON: {_RULE}
+AGENT: Done.
+</session>"""
+MESSAGE assistant """{json.dumps(_ANSWER)}"""
+'''
 _MODELFILE = '''\
 FROM {folder}
-TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
+TEMPLATE """{{{{ if .System }}}}<|im_start|>system
+{{{{ .System }}}}<|im_end|>
+{{{{ end }}}}{{{{ range .Messages }}}}{{{{ if ne .Role "system" }}}}<|im_start|>{{{{ .Role }}}}
 {{{{ .Content }}}}<|im_end|>
-{{{{ end }}}}<|im_start|>assistant
+{{{{ end }}}}{{{{ end }}}}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
 PARAMETER num_thread 1
@@ -32,12 +53,13 @@ PARAMETER num_thread 1
 @dataclass(frozen=True)
 class Ollama:
     url: str
+    model: str
     context_tokens: int
 
     def settings(self, provider="openai"):
         return {
             "provider": provider,
-            "model": MODEL,
+            "model": self.model,
             "base_url": self.url,
             "context_tokens": self.context_tokens,
         }
@@ -47,7 +69,7 @@ class Ollama:
 
 
 @contextmanager
-def ollama(context_tokens=8192):
+def ollama(context_tokens=8192, model=MODEL):
     binary = os.environ.get("OLLAMA_BINARY") or pytest.skip(
         "set OLLAMA_BINARY to test with a real model server"
     )
@@ -65,24 +87,23 @@ def ollama(context_tokens=8192):
         with subprocess.Popen([binary, "serve"], start_new_session=True, **quiet) as server:
             try:
                 eventually(lambda: _listens(port))
-                if subprocess.run([binary, "show", MODEL], **quiet).returncode:
-                    subprocess.run(
-                        [binary, "create", MODEL, "-q", "q8_0", "-f", _modelfile(home)], check=True, **quiet
-                    )
-                yield Ollama(f"http://127.0.0.1:{port}", context_tokens)
+                if subprocess.run([binary, "show", model], **quiet).returncode:
+                    create = [binary, "create", model, "-q", "q8_0", "-f", _modelfile(home, model)]
+                    subprocess.run(create, check=True, **quiet)
+                yield Ollama(f"http://127.0.0.1:{port}", model, context_tokens)
             finally:
                 with suppress(ProcessLookupError):
                     os.killpg(server.pid, signal.SIGKILL)
 
 
-def _modelfile(home):
+def _modelfile(home, model):
     from huggingface_hub import hf_hub_download
 
     folder = Path(home, "weights")
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
-        hf_hub_download(_REPOSITORY, name, local_dir=folder)
+        hf_hub_download(_REPOSITORIES[model], name, local_dir=folder)
     path = Path(home, "Modelfile")
-    path.write_text(_MODELFILE.format(folder=folder))
+    path.write_text(_MODELFILE.format(folder=folder) + (_PRIMING if model == REVIEWER else ""))
     return path
 
 
