@@ -9,7 +9,7 @@ from scripts.generate import ROOT
 from tests.support.command import Command
 from tests.support.terminal import OnScreen
 
-COLUMNS, ROWS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 80, 24, 9, 19, 14
+COLUMNS, ROWS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 80, 26, 9, 19, 14
 BACKGROUND = "#1b1e24"
 COLOURS = {
     "default": "#d8dee9",

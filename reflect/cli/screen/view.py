@@ -7,7 +7,7 @@ from rich.text import Text
 
 from reflect.cli.screen.card import Row, row, wrapped
 from reflect.cli.screen.terminal import BACKSPACE, ENTER, ESCAPE, INTERRUPT, PASTE, Terminal
-from reflect.text import squeeze, visible
+from reflect.text import counted, squeeze, visible
 
 Hint = tuple[str, str]  # a key and what it does
 _MESSAGE_LINES = 4
@@ -71,5 +71,9 @@ def _hint_line(hints: Sequence[Hint]) -> Text:
 
 
 def _rule(columns: int, *, above: int, below: int) -> Text:
-    more = f" ↓ {below} more lines (j) " if below else f" ↑ {above} lines above (k) " if above else ""
+    more = ""
+    if below:
+        more = f" ↓ {counted(below, 'more line')} (j) "
+    elif above:
+        more = f" ↑ {counted(above, 'line')} above (k) "
     return Text.assemble(("──", "dim"), (more, "yellow"), ("─" * (columns - 2 - len(more)), "dim"))
