@@ -63,10 +63,10 @@ def measure(cases: list[Case], threshold: float = THRESHOLD) -> dict[str, float]
 
 def main() -> None:
     cases = load_cases()
-    for step in range(-3, 4):
-        threshold = THRESHOLD + step / 2
+    for step in range(-4, 5):
+        threshold = THRESHOLD + step / 4
         figures = (f"{name}={value:.2f}" for name, value in measure(cases, threshold).items())
-        print(f"{threshold:+.1f}", *figures, *([] if step else ["(in use)"]))
+        print(f"{threshold:+.2f}", *figures, *([] if step else ["(in use)"]))
 
 
 if __name__ == "__main__":

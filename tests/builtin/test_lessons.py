@@ -26,6 +26,8 @@ def drafts_of(*lines):
         ("fyi our build agents have no gpu, everything in ci runs on cpu", "gpu"),
         ("we're going with nats for all messaging because its one binary to run", "nats"),
         ("i cant stand walls of text, short paragraphs whenever you write for me", "paragraphs"),
+        ("i want to see the diff before any commit you make", "diff"),
+        ("when you're unsure ask me instead of guessing", "guessing"),
         ("bei uns werden Branches immer nach dem Ticket benannt", "Ticket"),
         ("このリポジトリでは必ずyarnを使ってください。", "yarn"),
     ],
@@ -35,7 +37,7 @@ def test_a_lesson_is_found_and_quoted_verbatim(turn, word):
     assert word in draft.body
     assert all(quote in turn for quote in draft.quotes)
     assert draft.tags[0] == draft.type
-    assert 0.5 <= draft.confidence <= 0.95
+    assert 0.44 <= draft.confidence <= 0.95
 
 
 @pytest.mark.parametrize(

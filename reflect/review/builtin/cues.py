@@ -34,7 +34,7 @@ _FAMILIES = {
         |a gente|nostr[oaie]|usiamo|wij|onze|мы|наши?""",
     "we_do": """we (?:(?:dont|do not)(?! (?:need|have|know|see|seem))|never|always|only|use|keep|write|call
         |say|run|put|prefer|name|ship|store|follow|avoid|support|deploy|treat|spell)""",
-    "taste": """i (?:\\w+ )?(?:prefer|like|hate|dislike|love|cant stand|dont like|dont want|expect)
+    "taste": """id prefer|i (?:\\w+ )?(?:prefer|like|hate|dislike|love|cant stand|dont like|dont want|expect)
         |we (?:dont want|do not want|prefer|like)|id rather|i would rather|my preference|pet peeve
         |drives me|annoys me|not a fan|lieber|ich mag|prefiero|préfère|prefiro|preferisco|liever|wolę
         |предпочитаю""",
@@ -49,6 +49,12 @@ _FAMILIES = {
     "objects": """^(?:no+|nope|nah|wrong|stop|wait|ugh|thats (?:wrong|not \\w+))(?=[,.!:]|$)""",
     "swaps": """(?:^|(?<=, ))(?:(?:no|please|pls|just|we|you should) )*(?:use|run|call)
         (?: .{1,60})(?: instead of| rather than|, not|, never)""",
+    "generic": """^(?!(?:the|this|these|those|that|its|my|your|his|both|some|two|what|why|how) )
+        (?:\\w+ )?\\w+[^su\\W]s (?:(?:should|shouldnt|must|are|go|get|need|belong|live|come|use|start))""",
+    "bans": """^(?:(?:ok|and|also|please|pls),? )*no (?:\\w+ ){1,2}(?:in|outside|inside|anywhere)""",
+    "consult": """(?:ask|check with|confirm with|tell|consult|warn) me (?:first|before|instead|rather)
+        |ask (?:first|before|instead)|without (?:asking|telling|checking)|(?:past|by) me first
+        |my (?:ok|approval|permission|go.ahead)|before (?:you|any|anything)""",
     "again": "again|still|keeps?",
     "forbid": """dont|do not|no|not|stop|avoid|quit|without|keine?n?|nicht|pas|não|non|niet|geen|не|inte""",
     "contrast": """instead|rather than|, not|, never|and not|statt|sondern|en vez de|en lugar de|au lieu de

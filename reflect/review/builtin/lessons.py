@@ -12,7 +12,7 @@ from reflect.review.builtin.statements import Statement, statements_in
 from reflect.transcripts.session import Message
 
 # Log-odds. `python -m training.evaluate` shows what other thresholds give.
-THRESHOLD = 0.0
+THRESHOLD = -0.25
 _REPLACEMENT_THRESHOLD = -2.0  # for what takes the place of a withdrawn rule
 _COMPANION_THRESHOLD = -1.0  # for a sentence beside a lesson
 _MOST_SENTENCES = 4
