@@ -174,3 +174,15 @@ def test_a_missing_extra_names_the_install_command(tmp_path, monkeypatch, name, 
 def test_an_unset_key_is_named(tmp_path):
     with pytest.raises(StoreError, match="STORE_KEY, which is not set"):
         open_store(Settings(store_url="http://127.0.0.1:1", store_key_env="STORE_KEY"), tmp_path)
+
+
+def test_freed_memory_is_not_left_in_the_store(kiln, cli):
+    """chroma-core/chroma#7688"""
+    marked_memory = {"MALLOC_PERTURB_": str(0xFF ^ ord("Z"))}  # glibc fills each allocation with Z
+    for name in ("first", "second"):
+        write_note(kiln, f"{name}.md", name, f"The {name} note.")
+        cli("index", env=marked_memory)
+        [folder] = store_folders(kiln)
+        written = {path.name: path.read_bytes() for path in folder.rglob("*.bin")}
+        assert "data_level0.bin" in written
+        assert [file for file, data in written.items() if b"Z" * 16 in data] == []

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from reflect.index.embed import Vectors
 from reflect.index.stores.importing import unconfigured
+from reflect.index.stores.leftovers import erase_unused_slots
 
 with unconfigured("CHROMA_"):
     import chromadb
@@ -18,13 +19,16 @@ _TIMEOUT = 20
 
 
 class ChromaStore:
-    def __init__(self, client: Any) -> None:
-        self._client = client
+    def __init__(self, client: Any, folder: Path | None = None) -> None:
+        """`folder` is where an embedded one keeps its files."""
+        self._client, self._folder = client, folder
         self._collections: dict[str, Any] = {}
 
     def count(self, collection: str) -> int:
         found = self._existing(collection)
-        return 0 if found is None else int(found.count())
+        number = 0 if found is None else int(found.count())
+        self._tidy()
+        return number
 
     def upsert(self, collection: str, ids: Sequence[str], vectors: Vectors) -> None:
         if self._existing(collection) is None:
@@ -32,6 +36,7 @@ class ChromaStore:
                 collection, configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
             )
         self._collections[collection].upsert(ids=list(ids), embeddings=vectors)
+        self._tidy()
 
     def delete(self, collection: str, ids: Sequence[str]) -> None:
         if (found := self._existing(collection)) is not None:
@@ -50,6 +55,12 @@ class ChromaStore:
 
     def close(self) -> None:
         self._client.close()
+        self._tidy()
+
+    def _tidy(self) -> None:
+        """A small collection's files are written anew whenever it is first used."""
+        if self._folder:
+            erase_unused_slots(self._folder)
 
     def _existing(self, collection: str) -> Any:
         if collection not in self._collections:
@@ -72,7 +83,7 @@ def connect(folder: Path, url: str | None, key: str | None) -> ChromaStore:
     options: dict[str, Any] = {"_env_file": None, "anonymized_telemetry": False}
     settings = _Settings(**options)
     if url is None:
-        return ChromaStore(chromadb.PersistentClient(str(folder), settings))
+        return ChromaStore(chromadb.PersistentClient(str(folder), settings), folder)
     import httpx2
 
     address = urlsplit(url := url.rstrip("/"))
