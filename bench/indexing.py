@@ -4,6 +4,9 @@
 
 The bare embedder gets the same passages, in a process of its own, before and after each index. Both sides
 are timed from the process's start to its end, and the figures are means over the rounds.
+
+A shared machine's speed drifts between processes. `embedding_share`, the part of the index's own time that it
+spends in the embedder, does not suffer from that.
 """
 
 import argparse
@@ -15,7 +18,7 @@ import subprocess
 import sys
 import time
 
-from generated import REFLECT, scratch_kiln, write_notes
+from generated import scratch_kiln, write_notes
 
 from reflect.index.chunk import chunks
 from reflect.kiln.notes import read_note, walk_notes
@@ -24,6 +27,19 @@ BARE = """
 import json, sys
 from reflect.index.embed import local_embedder
 local_embedder().embed([json.loads(line) for line in open(sys.argv[1])])
+"""
+TIMED_INDEX = """
+import sys, time
+from reflect.__main__ import main
+from reflect.index.embed import OnnxEmbedder
+log, embed = open(sys.argv.pop(), "a", buffering=1), OnnxEmbedder.embed
+def timed(*arguments):
+    start = time.perf_counter()
+    vectors = embed(*arguments)
+    print(time.perf_counter() - start, file=log)
+    return vectors
+OnnxEmbedder.embed = timed
+main()
 """
 
 
@@ -41,7 +57,7 @@ def measured(*command):
 def compare(notes, rounds):
     with scratch_kiln() as kiln:
         write_notes(kiln, notes)
-        passages = kiln.root.with_name("passages.jsonl")
+        passages, log = kiln.root.with_name("passages.jsonl"), kiln.root.with_name("batches.txt")
         with passages.open("w") as lines:
             for path, _ in walk_notes(kiln.root):
                 lines.writelines(json.dumps(text) + "\n" for text in chunks(read_note(kiln.root, path)))
@@ -49,13 +65,15 @@ def compare(notes, rounds):
         bare, indexed = [measured(sys.executable, "-c", BARE, passages)], []
         for _ in range(rounds):
             shutil.rmtree(kiln.cache_folder, ignore_errors=True)
-            indexed.append(measured(REFLECT, "index"))
+            indexed.append(measured(sys.executable, "-c", TIMED_INDEX, "index", log))
             bare.append(measured(sys.executable, "-c", BARE, passages))
+        embedding = sum(map(float, log.read_text().split())) / rounds
     seconds, cpu, peak = map(statistics.mean, zip(*indexed, strict=True))
     bare_seconds, bare_cpu, bare_peak = map(statistics.mean, zip(*bare, strict=True))
     print(
         f"notes={notes} passages={count} bare_per_second={count / bare_seconds:.1f}",
         f"index_per_second={count / seconds:.1f} rate={bare_seconds / seconds:.2f}",
+        f"embedding_share={embedding / seconds:.2f}",
         f"cpu_rate={bare_cpu / cpu:.2f} bare_peak_mib={bare_peak:.0f} index_peak_mib={peak:.0f}",
     )
 
