@@ -72,6 +72,12 @@ def test_what_the_person_is_still_finding_out_is_no_lesson(turn):
     assert drafts_of("- rm jobs/queue.py", f"> {turn}") == []
 
 
+def test_a_polite_correction_is_titled_as_the_rule_and_quoted_as_said():
+    (draft,) = drafts_of("- pip install requests", "> could we use our api client for that?")
+    assert draft.title == "Use our api client for that"
+    assert draft.quotes == ["could we use our api client for that?"]
+
+
 def test_an_observation_that_goes_on_to_a_rule_is_kept():
     (draft,) = drafts_of("> i see you added a lodash import, we never use lodash in this repo")
     assert "never use lodash" in draft.body

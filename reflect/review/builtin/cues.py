@@ -19,6 +19,9 @@ _FAMILIES = {
     "norm": """rules?|conventions?|policy|house style|style guide|standard|standing|by default|in general
         |generally|habit|principle|guidelines?|how we|the way we|regel|konvention|regla|norma|convención
         |règle|regra|padrão|regola|afspraak|zasada|правило|por defecto|par défaut""",
+    "creed": """(?:overriding|guiding|prime|core|golden|cardinal) (?:principle|directive|rule|concern|idea
+        |tenet|value|goal)s?|philosophy|mantra|north star|ethos""",
+    "ours": """(?:use|using|stick to|follow|go through) (?:our|the existing|the projects)""",
     "remember": """remember|keep in mind|bear in mind|for the record|fyi|heads up|note that|make a note
         |just so you know|so you know|for reference|(?:for|as|some) (?:context|background)|you should know
         |good to know|dont forget|merk dir|recuerda|retiens|lembra|ricorda|onthoud|pamiętaj|запомни""",

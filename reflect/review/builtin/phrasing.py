@@ -30,6 +30,10 @@ _OPENER = re.compile(
     + r"|no (?=(?:we|i|you|don'?t|never|always|use|it'?s|that'?s|the)\b))",
     re.IGNORECASE,
 )
+_POLITE_ORDER = re.compile(
+    r"(?:can|could) (?:we|you|u) (?:please |just )*((?:use|stick|keep|stop|avoid|always|never) [^?]+)\??",
+    re.I,
+)
 _CLOSER = re.compile(
     r"(?:,? (?:please|pls|plz|thanks|thx|lol|btw|fyi|ok\?|tho)|, (?:ok|okay|remember that))$", re.I
 )
@@ -61,6 +65,8 @@ def trimmed(sentence: str) -> str:
     text = squeeze(sentence).rstrip(".!。！…,;: ")
     while (opener := _OPENER.match(text)) and text[opener.end() :].strip():
         text = text[opener.end() :]
+    if polite := _POLITE_ORDER.fullmatch(text):
+        text = polite[1]
     return _CLOSER.sub("", text)
 
 

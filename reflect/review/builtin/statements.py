@@ -23,9 +23,9 @@ _MOST_CROWDING = 1.5
 _COPIED_WORDS = 7  # a shorter sentence can recur by chance
 
 _LASTING = frozenset(
-    {"always", "never", "henceforth", "norm", "remember", "here", "decided", "renamed", "retracts"}
+    {"always", "never", "henceforth", "norm", "creed", "remember", "here", "decided", "renamed", "retracts"}
 )
-_PRESCRIBING = frozenset({"taste", "rebuke", "we_do", "orders", "swaps"})
+_PRESCRIBING = frozenset({"taste", "rebuke", "we_do", "orders", "swaps", "ours"})
 _POINTS_AT_SECRET = re.compile(
     r"\b(?:use|keep|remember|save|store) (?:it|this|that|these|those)\b(?! (?:we|you|i|the|in mind)\b)"
     r"|\b(?:this is|thats|its|heres) (?:the|my|our) (?:\w+ ){0,3}(?:key|token|password|login)\b"
