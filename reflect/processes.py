@@ -31,6 +31,10 @@ class Finished:
     stderr: str
     timed_out: bool
 
+    @property
+    def succeeded(self) -> bool:
+        return self.status == 0 and not self.timed_out
+
 
 def run(
     argv: Sequence[str],

@@ -42,7 +42,7 @@ def export(
         )
     notes = [
         note
-        for note in index.select(kiln, Filter(shared_only=True, scoped=True, project=project))
+        for note in index.select(kiln, Filter.for_agent(project))
         if note.kind in ("lesson", "note") and (note.project or (include_global and note.reflect_id))
     ]
     block, included = render_export(notes, max_chars)

@@ -1,5 +1,7 @@
 """Finding the accepted critique learnings that bear on a task."""
 
+from dataclasses import replace
+
 from reflect import projects
 from reflect.api import index
 from reflect.index import keywords
@@ -17,9 +19,7 @@ _LEAST_SHARED_WORDS = 2  # when there is no embedder
 
 def relevant_learnings(kiln: Kiln, task: str) -> list[Note]:
     """Best first, and only those that may reach a model. With none accepted, nothing is embedded."""
-    where = Filter(
-        shared_only=True, scoped=True, project=projects.project_of(current_folder()), kinds=("critique",)
-    )
+    where = replace(Filter.for_agent(projects.project_of(current_folder())), kinds=("critique",))
     notes = {note.path: note for note in index.select(kiln, where) if is_shared(note, kiln.settings)}
     task = task[:_STATEMENT_CHARS]
     if len(notes) > _CANDIDATES:
@@ -28,12 +28,9 @@ def relevant_learnings(kiln: Kiln, task: str) -> list[Note]:
     statements = [f"{note.title}\n{lesson_of(note.body)}"[:_STATEMENT_CHARS] for note in notes.values()]
     vectors = index.embed(kiln, [task, *statements]) if notes else None
     if vectors is None:
-        scores = [len(_stems(task) & _stems(statement)) / _LEAST_SHARED_WORDS for statement in statements]
+        asked = keywords.terms(task)
+        scores = [len(asked & keywords.terms(statement)) / _LEAST_SHARED_WORDS for statement in statements]
     else:
         scores = (vectors[1:] @ vectors[0] / _LEAST_COSINE).tolist()
     ranked = sorted(zip(scores, notes, strict=True), reverse=True)
     return [notes[path] for score, path in ranked if score >= 1]
-
-
-def _stems(content: str) -> set[str]:
-    return set(keywords.stems(keywords.words(content)).values())

@@ -17,7 +17,7 @@ from reflect.kiln.submission import Submission
 from reflect.ledger import decisions
 from reflect.models.gateway import Preview, open_critic, open_model
 from reflect.recall.similar import is_repeat
-from reflect.redact import redact
+from reflect.redact import PLACEHOLDER_START, redact
 from reflect.review import critic
 from reflect.review.checks import Checked, Checker
 from reflect.review.digest import without_pasted
@@ -108,7 +108,7 @@ def _nearest_notes(kiln: Kiln, session: Session, start: int, project: str | None
     """Those that a turn restates or reverses come first, then the nearest to the session as a whole."""
     said = [" ".join(without_pasted(m.text))[:600] for m in session.messages[start:] if m.role == "human"]
     turns = sorted(said, key=len, reverse=True)[:_TURNS_SEARCHED]
-    where = Filter(shared_only=True, scoped=True, project=project)
+    where = Filter.for_agent(project)
     notes = []
     with suppress(StoreError, BusyError):
         hits = sorted(
@@ -137,13 +137,14 @@ def _submission(
             return "it updates a note that the reviewer was not shown whole"
         if note.kind == "reasoning":
             return "it would rewrite an accepted trace"
-        if draft.lesson == redact(note.body).strip():
+        base = redact(note.body)
+        if draft.lesson == base.strip():
             return "its update changes nothing"
-        if _changes_a_redacted_line(draft.lesson, redact(note.body)):
+        if _changes_a_redacted_line(draft.lesson, base):
             as_new_note = replace(draft, kind="create", lesson=draft.title)
             return _submission(kiln, replace(checked, draft=as_new_note), session, project, shown)
         # The model saw the redacted text. Merging from that base keeps what was redacted in the note.
-        review |= {"base_hash": note.hash, "base": redact(note.body)}
+        review |= {"base_hash": note.hash, "base": base}
     return Submission(
         title=draft.title,
         body=draft.body if draft.kind == "create" else draft.lesson,
@@ -162,7 +163,7 @@ def _submission(
 
 def _changes_a_redacted_line(updated: str, base: str) -> bool:
     """Such an update would write a placeholder over what the note really says."""
-    return any("[redacted" in line for line in set(updated.split("\n")) - set(base.split("\n")))
+    return any(PLACEHOLDER_START in line for line in set(updated.split("\n")) - set(base.split("\n")))
 
 
 def _reason_to_drop(kiln: Kiln, submission: Submission, session: Session, kept: list[Submission]) -> str:

@@ -1,7 +1,7 @@
 """Choosing the notes that an agent is given. The hook, the watcher and `recall` all come through here."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reflect import files
@@ -42,7 +42,7 @@ class Offer:
 
 
 def applying(corpus: Corpus, place: Place, prompt: str) -> list[tuple[Hit, Note]]:
-    where = Filter(shared_only=True, scoped=True, project=place.project)
+    where = Filter.for_agent(place.project)
     for limit in (_MOST, _MOST_CONSIDERED):
         hits = {hit.path: hit for hit in applicable(corpus, prompt, where, limit)}
         notes = _givable(place, corpus.notes(hits).values())
@@ -52,7 +52,7 @@ def applying(corpus: Corpus, place: Place, prompt: str) -> list[tuple[Hit, Note]
 
 
 def pinned(corpus: Corpus, place: Place) -> list[Note]:
-    notes = corpus.select(Filter(shared_only=True, scoped=True, project=place.project, pinned=True))
+    notes = corpus.select(replace(Filter.for_agent(place.project), pinned=True))
     # If they do not all fit, the project's own come first.
     notes.sort(key=lambda note: (note.project is None, -(note.confidence or 0)))
     return [note for note in _givable(place, notes) if note.pinned]

@@ -143,6 +143,17 @@ def warnings(kiln: Kiln, proposal: Proposal) -> list[str]:
     return found
 
 
+def is_stale(kiln: Kiln, proposal: Proposal) -> bool:
+    """Whether it updates a note that was edited after it was staged, or still holds a conflict from that."""
+    if proposal.kind != "update":
+        return False
+    try:
+        plan = landing.plan(kiln, proposal)
+    except ReflectError:
+        return False
+    return plan.stale or bool(plan.conflict)
+
+
 def _save(kiln: Kiln, old: Proposal, new: Proposal) -> Proposal:
     with journal.exclusive(kiln):
         return queue.save(kiln, old, new)

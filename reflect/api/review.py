@@ -100,7 +100,7 @@ def _routed_elsewhere(kiln: Kiln, session: Session) -> str | None:
 
 
 def _review(kiln: Kiln, session: Session, outcome: Outcome, *, again: bool, dry_run: bool) -> Outcome:
-    marks = fingerprints(session) or {0: files.content_hash(f"{session.id}\n{session.task}")}
+    marks = fingerprints(session)
     done = set() if again else reviews.reviewed_among(kiln.ledger, marks.values())
     new = [place for place, mark in marks.items() if mark not in done]
     if done and not new:

@@ -67,13 +67,12 @@ def status(kiln: Kiln) -> Status:
     notes = (
         [note for note in list_notes(kiln, order="date")[::-1] if not note.replaced_by] if has_history else []
     )
-    warnings = [line for proposal in queue.pending for line in proposals.warnings(kiln, proposal)]
     return Status(
         kiln=str(kiln.root),
         reviewer=kiln.settings.reviewer_name,
         pending=len(queue.pending),
         folded=len(queue.proposals) - len(queue.pending),
-        stale=sum(line.startswith("stale") for line in warnings),
+        stale=sum(proposals.is_stale(kiln, proposal) for proposal in queue.pending),
         oldest_pending=timestamp(min(item.staged_at for item in queue.pending)) if queue.pending else None,
         broken=queue.broken,
         notes=indexed.notes,

@@ -95,15 +95,13 @@ def propose_from_session(kiln: Kiln, session: Session) -> Proposal | None:
     if not structural.should_store and any(issue.severity == "high" for issue in structural.issues):
         return None
     proposal = propose_trace(kiln, trace)
-    kiln.ledger.execute("INSERT OR IGNORE INTO reviewed_turns VALUES (?)", had_one if proposal else judged)
+    reviews.mark_reviewed(kiln.ledger, [had_one if proposal else judged])
     return proposal
 
 
 def _identity(session: Session) -> str:
     """The same when the session is resumed or forked, and not shared by two files of one name."""
-    return next(iter(fingerprints(session).values()), "") or files.content_hash(
-        f"{session.id}\n{session.task}"
-    )
+    return next(iter(fingerprints(session).values()))
 
 
 def _best_trace(session: Session) -> Trace | None:

@@ -61,6 +61,11 @@ def project_from(name: str | None) -> str | None:
     return project
 
 
+def stdin_bytes() -> bytes:
+    """One byte more than a transcript may have, so that its reader can tell that it is too large."""
+    return sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
+
+
 def text_from(source: str) -> str:
     """The text of a file, or of stdin for `-`."""
     if source != "-":

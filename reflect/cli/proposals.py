@@ -156,6 +156,7 @@ def add(
     """Stage a proposal of your own."""
     from reflect.api.staging import propose
     from reflect.cli.outcomes import index_first
+    from reflect.redact import PLACEHOLDER_START
 
     kiln = kiln_from(kiln_path)
     body = text_from("-") if body == "-" else body
@@ -172,7 +173,7 @@ def add(
         target=target,
         project=project_from(project),
     )
-    if "[redacted" in proposal.title + proposal.body and "[redacted" not in title + body:
+    if PLACEHOLDER_START in proposal.title + proposal.body and PLACEHOLDER_START not in title + body:
         output.warn(
             "Something looked like a secret or personal data and was redacted. `edit` can restore it."
         )

@@ -1,16 +1,23 @@
 """`reflect run`."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from reflect import limits, transcripts
+from reflect import transcripts
 from reflect.api.review import Outcome, review_paths, review_session
 from reflect.cli import outcomes, output
-from reflect.cli.options import BaseUrlOption, JsonOption, KilnOption, ModelOption, ProviderOption, kiln_from
+from reflect.cli.options import (
+    BaseUrlOption,
+    JsonOption,
+    KilnOption,
+    ModelOption,
+    ProviderOption,
+    kiln_from,
+    stdin_bytes,
+)
 from reflect.errors import InputError
 from reflect.kiln.kiln import Kiln, current_folder
 from reflect.text import counted
@@ -66,26 +73,23 @@ def _review(kiln: Kiln, sources: Sequence[str], *, again: bool, dry_run: bool) -
             yield from review_paths(kiln, [source], again=again, dry_run=dry_run)
             continue
         try:
-            for session in transcripts.read_bytes_as_sessions(
-                sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
-            ):
+            for session in transcripts.read_bytes_as_sessions(stdin_bytes()):
                 yield review_session(kiln, session, again=again, dry_run=dry_run)
         except InputError as error:
             yield Outcome("-", "-", "failed", str(error))
 
 
 def _print_requests(done: Sequence[Outcome]) -> None:
+    from reflect.triggers import estimate
+
     for outcome in done:
         for number, request in enumerate(outcome.requests, 1):
             output.say(f"===== {outcome.id}, request {number} of {len(outcome.requests)} =====", "bold")
             output.say(f"{request.system}\n\n{request.user}\n")
-    requests = [request for outcome in done for request in outcome.requests]
-    if not requests:
+    expected = estimate.total(done)
+    if not expected.calls:
         output.say("Nothing would be sent to a model. `reflect sessions show PATH` prints a digest.")
         return
-    costs = [request.cost for request in requests if request.cost is not None]
-    cost = f"about ${sum(costs):.4f}" if len(costs) == len(requests) else "cost unknown"
-    tokens = sum(request.tokens for request in requests)
-    output.say(
-        f"Nothing was sent. It would be {counted(len(requests), 'request')}: about {tokens:,} tokens, {cost}."
-    )
+    cost = "cost unknown" if expected.cost is None else f"about ${expected.cost:.4f}"
+    requests = counted(expected.calls, "request")
+    output.say(f"Nothing was sent. It would be {requests}: about {expected.tokens:,} tokens, {cost}.")

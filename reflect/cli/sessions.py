@@ -1,7 +1,6 @@
 """`reflect sessions`."""
 
 import os
-import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from reflect import limits, projects, transcripts
+from reflect import projects, transcripts
 from reflect.cli import output
-from reflect.cli.options import JsonOption, KilnOption, kiln_from, seconds_in
+from reflect.cli.options import JsonOption, KilnOption, kiln_from, seconds_in, stdin_bytes
 from reflect.errors import TranscriptError
 from reflect.kiln.kiln import current_folder
 from reflect.ledger import reviews
@@ -102,7 +101,7 @@ def show(
 
 def _read(path: str) -> Iterable[Session]:
     if path == "-":
-        return transcripts.read_bytes_as_sessions(sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1))
+        return transcripts.read_bytes_as_sessions(stdin_bytes())
     if not os.path.isdir(path):
         return transcripts.read_sessions(Path(path))
     found: list[Session] = []

@@ -1,7 +1,6 @@
 """`reflect trace`."""
 
 import os
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +11,15 @@ from reflect import limits
 from reflect.api import traces
 from reflect.cli import output
 from reflect.cli.learning import announce_staged, announce_stdin, workspace_from
-from reflect.cli.options import BaseUrlOption, JsonOption, KilnOption, ModelOption, ProviderOption, kiln_from
+from reflect.cli.options import (
+    BaseUrlOption,
+    JsonOption,
+    KilnOption,
+    ModelOption,
+    ProviderOption,
+    kiln_from,
+    stdin_bytes,
+)
 from reflect.errors import InputError
 from reflect.kiln.kiln import Kiln
 from reflect.learn.evaluate import STRUCTURAL, Evaluation
@@ -101,7 +108,7 @@ def evaluate(
 def _input(source: str) -> bytes | Path:
     announce_stdin(source)
     if source == "-":
-        return sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
+        return stdin_bytes()
     path = Path(source)
     if os.path.exists(path) and path.is_fifo():  # as in `<(command)`, which can be read only once
         with path.open("rb") as pipe:

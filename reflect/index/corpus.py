@@ -26,6 +26,11 @@ class Filter:
     complexity: str | None = None
     min_quality: float | None = None
 
+    @classmethod
+    def for_agent(cls, project: str | None) -> "Filter":
+        """What may reach an agent or a model that works in `project`."""
+        return cls(shared_only=True, scoped=True, project=project)
+
 
 @dataclass(frozen=True)
 class Passage:

@@ -21,7 +21,7 @@ class Attempt:
     @property
     def passed(self) -> bool:
         """The check alone decides: an agent may do the work and then hang, or exit 0 having done none."""
-        return self.check.status == 0 and not self.check.timed_out
+        return self.check.succeeded
 
 
 def require_command(agent: Sequence[str]) -> None:

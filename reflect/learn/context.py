@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from reflect.learn.outcomes import outcome_of, shows_failure
+from reflect.learn.outcomes import outcome_of, setbacks_in
 from reflect.learn.prose import sentences
 from reflect.learn.trace import Context, Step
 from reflect.text import clip
@@ -73,6 +73,6 @@ def _likeliest(vocabularies: Mapping[str, str], goal: str, said: str) -> str:
 
 
 def _complexity(steps: list[Step]) -> str:
-    setbacks = sum(step.type == "observation" and shows_failure(step.content) for step in steps)
+    setbacks = setbacks_in(steps)
     effort = len(steps) + 2 * setbacks
     return "low" if effort <= 8 else "medium" if effort <= 40 else "high"

@@ -39,6 +39,10 @@ def shows_failure(observation: str) -> bool:
     return observation.startswith(FAILED) or (len(observation) < 200 and bool(_ERROR.search(observation)))
 
 
+def setbacks_in(steps: list[Step]) -> int:
+    return sum(step.type == "observation" and shows_failure(step.content) for step in steps)
+
+
 def reported(exit_status: str) -> Outcome:
     """From an unattended run's own word for how it ended, such as `submitted (exit_cost)`."""
     if _FAILED_EXIT.search(exit_status):

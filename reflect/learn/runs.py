@@ -87,10 +87,9 @@ def _run(design: Design, key: Key, snapped: Path, cancelled: threading.Event) ->
         result = attempt(
             agent, prompt, task.check, folder=folder, timeout=design.timeout, cancelled=cancelled
         )
-    went_well = result.agent.status == 0 and not result.agent.timed_out
-    return Run(
-        result.passed, "" if went_well else f"{ending(result.agent)}. {printed(result.agent, 200)}".strip()
-    )
+    if result.agent.succeeded:
+        return Run(result.passed, "")
+    return Run(result.passed, f"{ending(result.agent)}. {printed(result.agent, 200)}".strip())
 
 
 def _located(agent: Sequence[str], folder: Path) -> list[str]:

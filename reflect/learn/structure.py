@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from reflect.learn.outcomes import claimed, shows_failure
+from reflect.learn.outcomes import claimed, setbacks_in, shows_failure
 from reflect.learn.trace import Step, Trace
 from reflect.text import clip, squeeze
 
@@ -49,7 +49,7 @@ def examine(trace: Trace) -> Structure:
     wasted = sum((times - 1) * (2 if step.type == "action" else 1) for step, times in repeats.items())
     issues = [*_loop(repeats, wasted / len(steps)), *_ending(trace), *_gaps(steps)]
     found = {issue.type for issue in issues}
-    setbacks = sum(step.type == "observation" and shows_failure(step.content) for step in steps)
+    setbacks = setbacks_in(steps)
     efficiency = 1 - 1.5 * wasted / len(steps) - setbacks / len(steps) - min(len(steps) / 400, 0.4)
     lacking = {"missing_conclusion": 0.5, "too_short": 0.3, "no_reasoning": 0.3, "no_evidence": 0.25}
     completeness = 1 - sum(cost for name, cost in lacking.items() if name in found)

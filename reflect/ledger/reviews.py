@@ -44,11 +44,15 @@ def record(
         )
         if agent:  # the file could be read this time
             ledger.execute("DELETE FROM sessions WHERE source = ? AND agent = ''", source)
-        ledger.execute(
-            "INSERT OR IGNORE INTO reviewed_turns SELECT value FROM json_each(?)", json.dumps(list(turns))
-        )
+        mark_reviewed(ledger, turns)
         if status == "reviewed":
             ledger.execute("DELETE FROM finished_parts WHERE session = ?", session)
+
+
+def mark_reviewed(ledger: Ledger, fingerprints: Collection[str]) -> None:
+    ledger.execute(
+        "INSERT OR IGNORE INTO reviewed_turns SELECT value FROM json_each(?)", json.dumps(list(fingerprints))
+    )
 
 
 def clear_failure(ledger: Ledger, session: str) -> None:

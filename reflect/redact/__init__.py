@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from reflect.redact._spans import PLACEHOLDER_START, Span, repeats, replaced
 
-__all__ = ["redact", "secrets_in"]
+__all__ = ["PLACEHOLDER_START", "redact", "secrets_in"]
 
 # A placeholder can uncover a value that was glued to the one it replaced. The bound keeps the time linear.
 _PASSES = 6

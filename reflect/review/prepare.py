@@ -31,4 +31,4 @@ def fingerprints(session: Session) -> dict[int, str]:
     for number, (place, message) in enumerate(turns):
         identity = f"{message.id} {message.time}" if message.id else f"{origin} {number}"
         marks[place] = files.content_hash(f"{identity}\n{message.text}")
-    return marks
+    return marks or {0: files.content_hash(f"{session.id}\n{session.task}")}  # an unattended run has no turn

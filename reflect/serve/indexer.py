@@ -131,7 +131,7 @@ class Indexer:
         """Pay for imports, patterns and caches before the first prompt."""
         sample = Note("sample.md", "Run the tests", "Run the tests before a commit.", "")
         with self._index.corpus(patient=False) as corpus:
-            applicable(corpus, sample.body, Filter(shared_only=True, scoped=True))
+            applicable(corpus, sample.body, Filter.for_agent(None))
         render([sample], self._index.kiln.settings.recall_chars)
         gc.freeze()  # a full collection over the store's modules would take as long as ten prompts
 

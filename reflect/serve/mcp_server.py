@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from mcp.server import MCPServer
@@ -48,7 +48,7 @@ class _Tools:
 
     def search(self, query: str, limit: int = 5) -> list[dict[str, Any]]:
         """Find the user's notes on a topic, for this project and in general."""
-        return self._search(query, limit, Filter(shared_only=True, scoped=True, project=self._project))
+        return self._search(query, limit, Filter.for_agent(self._project))
 
     def read(self, path: str) -> dict[str, Any]:
         """Read a whole note, by the path that search gave."""
@@ -93,10 +93,8 @@ class _Tools:
         min_quality: float | None = None,
     ) -> list[dict[str, Any]]:
         """Find accepted reasoning traces: how similar problems were solved."""
-        where = Filter(
-            shared_only=True,
-            scoped=True,
-            project=self._project,
+        where = replace(
+            Filter.for_agent(self._project),
             kinds=("reasoning",),
             task_type=task_type,
             domain=domain,

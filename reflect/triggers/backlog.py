@@ -155,8 +155,8 @@ class _Project:
 
         folder = locations.absolute(name)
         is_folder = os.path.isdir(folder) or name.startswith(("/", "~", "."))
-        self._identity = "" if is_folder else f"/{name.lower()}"
-        self.name = self._identity or folder
+        self._identity = "" if is_folder else name
+        self.name = folder if is_folder else f"/{name.lower()}"
         repository = repository_root(folder) if is_folder else None
         # A home folder that is kept in git is not one project.
         in_repository = repository and str(repository) != locations.absolute("~")
@@ -166,9 +166,9 @@ class _Project:
         if not folder:
             return False
         if self._identity:
-            from reflect.projects import project_of
+            from reflect.projects import goes_by, project_of
 
-            return any(f"/{name}".lower().endswith(self._identity) for name in (project_of(folder), folder))
+            return goes_by(project_of(folder), self._identity) or goes_by(folder, self._identity)
         return any(locations.is_within(os.path.realpath(folder), root) for root in self.roots)
 
 

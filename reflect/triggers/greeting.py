@@ -62,12 +62,8 @@ def is_cap(reason: str) -> bool:
 def _waiting(kiln: Kiln, pending: list[Proposal]) -> str:
     if not pending:
         return ""
-    stale = sum(_is_stale(kiln, proposal) for proposal in pending)
+    from reflect.api.proposals import is_stale
+
+    stale = sum(is_stale(kiln, proposal) for proposal in pending)
     remark = f", {stale} stale (its note was edited since)" if stale else ""
     return f"{counted(len(pending), 'proposal')} waiting{remark}. Decide with `reflect proposals review`."
-
-
-def _is_stale(kiln: Kiln, proposal: Proposal) -> bool:
-    from reflect.api.proposals import warnings
-
-    return any(warning.startswith("stale") for warning in warnings(kiln, proposal))

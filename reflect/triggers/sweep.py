@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import SimpleQueue
 
-from reflect.api.review import ALREADY_REVIEWED, DRY_RUN, Outcome, review_session
+from reflect.api.review import ALREADY_REVIEWED, Outcome, review_session
 from reflect.errors import ReflectError
 from reflect.kiln.kiln import Kiln
 from reflect.ledger import reviews, transcripts
@@ -159,7 +159,7 @@ class Sweep:
         elif outcome.reason != ALREADY_REVIEWED and not review.session.excluded:
             file.passed_over = True
         if outcome.reason != ALREADY_REVIEWED:
-            self._allowance -= outcome.status != "skipped" or outcome.reason == DRY_RUN
+            self._allowance -= outcome.status != "skipped" or outcome.is_dry_run
             self._outcomes.append(outcome)
         self._close_part(file)
 

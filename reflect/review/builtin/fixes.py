@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from reflect.redact import PLACEHOLDER_START
 from reflect.review.builtin import commands
 from reflect.review.builtin.phrasing import TITLE_LENGTH
-from reflect.review.builtin.prose import SECRET, split_sentences
+from reflect.review.builtin.prose import split_sentences
 from reflect.review.draft import Draft
 from reflect.text import clip, squeeze
 from reflect.transcripts.session import Message
@@ -76,7 +77,7 @@ def _fix_for(failing: Message, following: Sequence[Message]) -> _Fix | None:
 
 def _is_command(message: Message) -> bool:
     brief = 0 < len(message.call) <= _LONGEST_COMMAND and "\n" not in message.call.strip()
-    return message.shell and brief and not message.rejected and SECRET not in message.call
+    return message.shell and brief and not message.rejected and PLACEHOLDER_START not in message.call
 
 
 def _is_lasting(fix: _Fix, around: Sequence[Message]) -> bool:

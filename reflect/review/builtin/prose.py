@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 
+from reflect.redact import PLACEHOLDER_START
 from reflect.review.builtin.cues import cues_in
-
-SECRET = "[redacted"  # how every placeholder begins
 
 _LONGEST_LINE = 4000
 _LONGEST_SENTENCE = 600
@@ -109,7 +108,7 @@ def _parts(sentence: Sentence) -> list[Sentence]:
         if "retracts" in cues_in(text[: comma.start()]):
             cuts.add(comma.end())
             break
-    if (secret := blanked.find(SECRET)) > 0 and (comma_at := blanked.rfind(", ", 0, secret)) > 0:
+    if (secret := blanked.find(PLACEHOLDER_START)) > 0 and (comma_at := blanked.rfind(", ", 0, secret)) > 0:
         cuts.add(comma_at + 2)
     bounds = pairwise([0, *sorted(cuts), len(text)])
     return [

@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass
 
 from reflect.index.embed import local_embedder
+from reflect.redact import PLACEHOLDER_START
 from reflect.review.builtin.classifier import Verdict, trained_classifier
 from reflect.review.builtin.context import Turn
 from reflect.review.builtin.cues import plain
 from reflect.review.builtin.features import OBJECTING, Reading, read_turn
 from reflect.review.builtin.phrasing import is_filler, trimmed
-from reflect.review.builtin.prose import SECRET, Sentence, is_question, sentences_of, without_long_quotations
+from reflect.review.builtin.prose import Sentence, is_question, sentences_of, without_long_quotations
 from reflect.text import squeeze
 
 _QUESTION_PENALTY = 1.5  # log-odds; even a rhetorical question makes a poor note
@@ -60,7 +61,12 @@ class Statement:
         if "retracts" in self.reading.cues and _BARE_RETRACTION.search(plain(own)) and "," not in own:
             return False
         long_enough = (" " in trimmed(own) or not own.isascii()) and not is_filler(own)
-        return long_enough and SECRET not in own and not own.endswith(":") and not own.startswith('"..."')
+        return (
+            long_enough
+            and PLACEHOLDER_START not in own
+            and not own.endswith(":")
+            and not own.startswith('"..."')
+        )
 
 
 def statements_in(turn: Turn, session_length: int) -> list[Statement]:
@@ -90,7 +96,7 @@ def _own_sentences(turn: Turn) -> list[Sentence]:
 
 
 def _is_about_a_secret(sentence: Sentence, turn: Turn) -> bool:
-    return SECRET in turn.message.text and bool(_POINTS_AT_SECRET.search(plain(sentence.text)))
+    return PLACEHOLDER_START in turn.message.text and bool(_POINTS_AT_SECRET.search(plain(sentence.text)))
 
 
 def _only_looks(text: str, cues: frozenset[str]) -> bool:
