@@ -17,6 +17,10 @@ _INSTRUCTION_LIKE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_THIS_PROJECT = re.compile(
+    r"(\bnot (?:just|only) (?:\w+ )?)?\b(this (?:repo(?:sitory)?|monorepo|project|code ?base))\b",
+    re.IGNORECASE,
+)
 
 
 def cautions(content: str) -> list[str]:
@@ -26,3 +30,8 @@ def cautions(content: str) -> list[str]:
     if instruction := _INSTRUCTION_LIKE.search(content):
         found.append(f"has instruction-like text aimed at an agent: {clip(squeeze(instruction[0]), 60)}")
     return found
+
+
+def local_wording(content: str) -> str | None:
+    """The words, such as "this repo", that tie a lesson to one project."""
+    return next((found[2] for found in _THIS_PROJECT.finditer(squeeze(content)) if not found[1]), None)

@@ -7,7 +7,7 @@ from typing import Any
 
 from reflect import files
 from reflect.errors import InputError
-from reflect.kiln.cautions import cautions
+from reflect.kiln.cautions import cautions, local_wording
 from reflect.kiln.document import Document
 from reflect.kiln.notes import title_of
 from reflect.text import parse_timestamp
@@ -142,6 +142,9 @@ class Proposal:
         found = cautions(
             "\n".join([self.title, self.body, *self.tags, self.document.string("description") or ""])
         )
+        is_global_note = self.kind == "create" and not self.project
+        if is_global_note and (words := local_wording(f"{self.title}\n{self.lesson}")):
+            found.append(f"says “{words}” but is global, so it would be recalled in every project")
         if stated_in := self.detail("stated_in"):
             found.append(f"already stated in {stated_in}")
         if reverses := self.detail("may_reverse"):

@@ -7,7 +7,7 @@ import pytest
 from reflect.api.proposals import list_proposals
 from reflect.kiln.notes import read_note
 from reflect.ledger import decisions
-from tests.support.builders import snapshot, write, write_note, write_proposal
+from tests.support.builders import make_repository, snapshot, write, write_note, write_proposal
 from tests.support.terminal import OnScreen
 
 EVIDENCE = {"quote": "no, use pnpm", "agent": "codex", "before": "I ran npm install.", "after": "Switching."}
@@ -81,6 +81,21 @@ def test_target_tags_scope_and_pin_are_changed_before_accepting(three):
         screen.press("pa", then="2/3")
     note = read_note(three.root, "tools/use-pnpm.md")
     assert (note.tags, note.project, note.pinned) == (["js", "工具"], None, True)
+
+
+def test_a_global_lesson_about_this_repo_is_flagged_and_one_key_gives_it_to_the_project(
+    kiln, tmp_path, monkeypatch
+):
+    write_proposal(kiln, "a", "Use pnpm", "Use pnpm in this repo.")
+    with review() as screen:
+        screen.shows("! says “this repo” but is global")
+        screen.press("g", then="To give it to a project, review from that folder.")
+    monkeypatch.chdir(make_repository(tmp_path / "shop", "https://a.io/shop"))
+    with review() as screen:
+        screen.press("g", then="a.io/shop")
+        assert "is global" not in screen.text
+        screen.press("a", then="1 accepted")
+    assert read_note(kiln.root, "use-pnpm.md").project == "a.io/shop"
 
 
 def test_the_related_note_can_be_replaced_or_added_to(three):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from reflect import projects
 from reflect.api import proposals as api
 from reflect.cli.editor import edited
 from reflect.cli.screen.card import card, origin, row
@@ -25,7 +26,7 @@ _HELP = (
     ("e", "edit in $EDITOR"),
     ("m", "move: choose where the note lands"),
     ("t", "change the tags"),
-    ("g", "make it global, or give it back to its project"),
+    ("g", "make it global, or give a global one to its project or to this one"),
     ("p", "pin it, so that it comes at the start of every session"),
     ("o", "accept in place of the related note, which is no longer recalled"),
     ("+", "add it to the related note"),
@@ -227,10 +228,12 @@ class Review:
     def _toggle_global(self) -> None:
         versions = [step.earlier for step in self._steps if step.earlier and step.position == self._position]
         former = next((version.project for version in versions if version.project), None)
-        if self._current.project or former:
-            self._revise(project=None if self._current.project else former)
+        if self._current.project:
+            self._revise(project=None)
+        elif project := former or projects.project_of("."):
+            self._revise(project=project)
         else:
-            self._say("It is already global.", "dim")
+            self._say("It is already global. To give it to a project, review from that folder.", "dim")
 
     def _undo(self) -> None:
         if not self._steps:
