@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from reflect import limits, locations
 from reflect.errors import BusyError, InputError, LimitError, WriteError
@@ -40,6 +41,11 @@ def read_bytes(path: Path, limit: int = limits.NOTE_BYTES) -> bytes:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its path and permissions.") from error
+
+
+def read_piped(pipe: BinaryIO) -> bytes:
+    """One byte more than a transcript may have, so that its reader can tell that it is too large."""
+    return pipe.read(limits.DOCUMENT_BYTES + 1)
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from reflect import files, projects, text
 from reflect.api import index
@@ -14,7 +13,7 @@ from reflect.kiln import journal, queue
 from reflect.kiln.create import ignore_proposals
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.notes import Note, read_note
-from reflect.kiln.proposal import Evidence, Proposal, lesson_of, unlinked
+from reflect.kiln.proposal import Evidence, Proposal, lesson_of, link_to, unlinked
 from reflect.kiln.sharing import is_shared
 from reflect.kiln.submission import Submission, as_proposal, evidence_entry
 from reflect.ledger import decisions
@@ -117,7 +116,7 @@ def _with_related(kiln: Kiln, submission: Submission, notes: Sequence[Note]) -> 
         review["may_reverse"] = notes[0].path
     # The body will reach agents, so it names only the notes that may too.
     links = [
-        f"[[{PurePosixPath(note.path).with_suffix('')}]]"
+        link_to(note.path)
         for note in notes
         if is_shared(note, kiln.settings)
         and note.project in (None, submission.project)

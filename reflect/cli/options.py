@@ -62,8 +62,7 @@ def project_from(name: str | None) -> str | None:
 
 
 def stdin_bytes() -> bytes:
-    """One byte more than a transcript may have, so that its reader can tell that it is too large."""
-    return sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
+    return files.read_piped(sys.stdin.buffer)
 
 
 def text_from(source: str) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reflect import limits
+from reflect import files
 from reflect.api import traces
 from reflect.cli import output
 from reflect.cli.learning import announce_staged, announce_stdin, workspace_from
@@ -112,7 +112,7 @@ def _input(source: str) -> bytes | Path:
     path = Path(source)
     if os.path.exists(path) and path.is_fifo():  # as in `<(command)`, which can be read only once
         with path.open("rb") as pipe:
-            return pipe.read(limits.DOCUMENT_BYTES + 1)
+            return files.read_piped(pipe)
     return path
 
 

@@ -48,9 +48,10 @@ def commit(kiln: Kiln, decision: Decision, changes: Sequence[Change]) -> Decisio
 
 def revert(kiln: Kiln, newest_first: Sequence[Decision]) -> None:
     """Restore the exact bytes from before, unless any file has changed since. Needs `exclusive`."""
+    reversals = [(decision, _reversal(kiln, decision)) for decision in newest_first]
     restored: dict[str, bytes | None] = {}
-    for decision in newest_first:
-        for change in _reversal(kiln, decision):
+    for decision, changes in reversals:
+        for change in changes:
             found = (
                 restored[change.path] if change.path in restored else current_bytes(kiln.root / change.path)
             )
@@ -60,12 +61,11 @@ def revert(kiln: Kiln, newest_first: Sequence[Decision]) -> None:
                     "Nothing was touched. Put it back as it was, or undo other decisions by their ids."
                 )
             restored[change.path] = change.after
-    for decision in newest_first:
-        _revert_one(kiln, decision)
+    for decision, changes in reversals:
+        _revert_one(kiln, decision, changes)
 
 
-def _revert_one(kiln: Kiln, decision: Decision) -> None:
-    changes = _reversal(kiln, decision)
+def _revert_one(kiln: Kiln, decision: Decision, changes: Sequence[Change]) -> None:
     decisions.set_state(kiln.ledger, decision, "undoing")
     try:
         _apply_all(kiln, changes)

@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from reflect import files
 from reflect.errors import InputError, TargetError
@@ -11,7 +10,7 @@ from reflect.kiln import merge, skills, targets
 from reflect.kiln.document import Document
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.notes import parse_note
-from reflect.kiln.proposal import STAGING_KEYS, Proposal
+from reflect.kiln.proposal import STAGING_KEYS, Proposal, link_to
 from reflect.kiln.sharing import is_shared
 from reflect.ledger.decisions import Change
 
@@ -98,9 +97,7 @@ def _replacement(kiln: Kiln, proposal: Proposal, to: str | None, target: str) ->
     takes_its_place = not to and proposal.target == old_path
     path = targets.free_path(kiln, proposal.title) if takes_its_place else _new_path(kiln, proposal, to)
     note = _as_note(proposal).with_fields({"pinned": True} if old.pinned else {})
-    retired = Document.parse(before).with_fields(
-        {"replaced_by": f"[[{PurePosixPath(path).with_suffix('')}]]"}
-    )
+    retired = Document.parse(before).with_fields({"replaced_by": link_to(path)})
     remark = ""
     if proposal.project not in (None, old.project):
         remark = (

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
 from reflect import files
@@ -217,6 +218,10 @@ def _entries(listed: object, shape: type[Evidence | Related]) -> list[dict[str, 
 def lesson_of(body: str) -> str:
     """A lesson's statement, without the reason, advice, occasion and links that follow it."""
     return _ADDITIONS.split(body, maxsplit=1)[0]
+
+
+def link_to(path: str) -> str:
+    return f"[[{PurePosixPath(path).with_suffix('')}]]"
 
 
 def unlinked(name: str) -> str:

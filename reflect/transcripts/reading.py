@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reflect import limits
 from reflect.errors import LimitError, TranscriptError
-from reflect.files import content_hash
+from reflect.files import content_hash, read_piped
 from reflect.text import well_formed
 from reflect.transcripts.detection import EXPECTED, sessions_in
 from reflect.transcripts.folders import crucible_transcript
@@ -31,7 +31,7 @@ def read_sessions(path: Path) -> Iterator[Session]:
         status = path.stat()
         if stat.S_ISFIFO(status.st_mode) and path.is_relative_to("/dev"):  # as in `<(command)`
             with path.open("rb") as pipe:
-                yield from read_bytes_as_sessions(pipe.read(limits.DOCUMENT_BYTES + 1))
+                yield from read_bytes_as_sessions(read_piped(pipe))
         elif stat.S_ISREG(status.st_mode):
             yield from _read(Source.of_file(path, status.st_size))
         else:

@@ -98,6 +98,19 @@ def test_a_global_lesson_about_this_repo_is_flagged_and_one_key_gives_it_to_the_
     assert read_note(kiln.root, "use-pnpm.md").project == "a.io/shop"
 
 
+def test_the_screen_stays_open_when_its_folder_has_been_deleted(kiln, tmp_path, monkeypatch):
+    write_proposal(kiln, "a", "Use pnpm", "Install with pnpm.")
+    worktree = tmp_path / "worktree"
+    worktree.mkdir()
+    monkeypatch.chdir(worktree)
+    with review() as screen:
+        screen.shows("1/1")
+        worktree.rmdir()
+        screen.press("g", then="It is already global.")
+        screen.press("a", then="1 accepted")
+    assert read_note(kiln.root, "use-pnpm.md").project is None
+
+
 def test_the_related_note_can_be_replaced_or_added_to(three):
     with review() as screen:
         screen.press("o", then="in place of npm.md")

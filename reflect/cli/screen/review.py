@@ -13,7 +13,7 @@ from reflect.cli.screen.view import Hint, View
 from reflect.errors import InputError, NotFoundError, ReflectError
 from reflect.kiln import decide, landing, queue
 from reflect.kiln.decide import Decided
-from reflect.kiln.kiln import Kiln
+from reflect.kiln.kiln import Kiln, current_folder
 from reflect.kiln.proposal import Proposal
 from reflect.recall.similar import reverses
 from reflect.text import clip, counted
@@ -101,10 +101,14 @@ class Review:
         return self._proposals[self._position]
 
     @property
+    def _group(self) -> list[Proposal]:
+        group = self._current.group
+        return [other for other in self._proposals if other.group == group]
+
+    @property
     def _similar(self) -> list[Proposal]:
         current = self._current
-        group = [other for other in self._proposals if other.group == current.group]
-        others = [other for other in group if other is not current and other.id not in self._gone]
+        others = [other for other in self._group if other is not current and other.id not in self._gone]
         others = [other for other in others if current.project in (None, other.project)]
         # One key decides all of these, so an opposite rule, or another project's, gets its own screen.
         return [other for other in others[:_MOST_SIMILAR] if not reverses(current.lesson, other.lesson)]
@@ -112,7 +116,7 @@ class Review:
     @property
     def _related(self) -> list[str]:
         """The related notes' paths. Those just made from its own group come first."""
-        group = {other.id for other in self._proposals if other.group == self._current.group}
+        group = {other.id for other in self._group}
         made = [made.path for step in self._steps for made in step.decided if made.path and made.id in group]
         return list(dict.fromkeys([*made, *(note.path for note in self._current.related)]))
 
@@ -123,19 +127,19 @@ class Review:
                 with suppress(NotFoundError, InputError):  # decided in another terminal
                     self._proposals[self._position] = queue.reread(self._kiln, self._current)
                     position = f"{self._position + 1}/{len(self._proposals)}"
-                    rows = card(self._kiln, self._current, self._related, self._similar)
-                    self._view.show(
-                        position, origin(self._current), rows, [_MAIN_HINTS, self._further_hints()]
-                    )
+                    related, similar = self._related, self._similar
+                    rows = card(self._kiln, self._current, related, similar)
+                    hints = [_MAIN_HINTS, self._further_hints(related, similar)]
+                    self._view.show(position, origin(self._current), rows, hints)
                     return True
             self._position += 1
         return False
 
-    def _further_hints(self) -> list[Hint]:
-        hints = [("A", "accept, drop similar"), ("R", "reject all")] if self._similar else []
+    def _further_hints(self, related: Sequence[str], similar: Sequence[Proposal]) -> list[Hint]:
+        hints = [("A", "accept, drop similar"), ("R", "reject all")] if similar else []
         if self._current.kind != "create":
             return hints
-        if self._related:
+        if related:
             hints += [("o", "replace related"), ("+", "add to related")]
         return hints + (
             [] if len(hints) > 2 else [("m", "move"), ("t", "tags"), ("g", "global"), ("p", "pin")]
@@ -230,7 +234,7 @@ class Review:
         former = next((version.project for version in versions if version.project), None)
         if self._current.project:
             self._revise(project=None)
-        elif project := former or projects.project_of("."):
+        elif project := former or projects.project_of(current_folder()):
             self._revise(project=project)
         else:
             self._say("It is already global. To give it to a project, review from that folder.", "dim")
