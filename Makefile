@@ -2,13 +2,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint generated
+.PHONY: demo test test-agents lint generated
 
 demo: $(VENV)/.installed
 	@sh scripts/demo.sh "$(abspath $(BIN))/reflect"
 
+# The tests start thousands of processes, which must not each compile the package.
 test: $(VENV)/.installed-dev
+	@$(BIN)/python -m compileall -q reflect
 	$(BIN)/pytest -n auto
+
+# Installs the agents from npm, and needs Linux network namespaces.
+test-agents: $(VENV)/.installed-dev
+	@$(BIN)/python -m compileall -q reflect
+	PYTHON=$(abspath $(BIN))/python sh tests/agents/run.sh
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,31 +1,31 @@
 #!/usr/bin/env python3
-"""Fit reflect/recall/weights.json to the model-labelled kilns in bench/data/recall-dev.
+"""Fit reflect/retrieval/weights.json.
 
-    python bench/fit_recall.py            print cross-validated figures
-    python bench/fit_recall.py --write    and write the weights
+    python bench/fit_recall.py                    print cross-validated figures
+    python bench/fit_recall.py --histories FILE   also fit the models for rules, to real prompts
+    python bench/fit_recall.py --write            and write the weights that were fitted
 
-Each kiln is scored by weights fitted on the other kilns' prompts. The bars are chosen on those scores.
+The models for notes and for linking are fitted to the model-labelled kilns in bench/data/recall-dev. Each
+kiln is scored by weights fitted on the other kilns' prompts, and the bars are chosen on those scores.
+fit_rules.py describes the histories.
 """
 
 import argparse
 import json
 import os
-import random
 import tempfile
 from collections import Counter, defaultdict
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 
+import fit_rules
 import numpy as np
+from recall_samples import DATA, WithoutEmbedder, load_all, rows
 
-from reflect.index.corpus import Corpus, Filter
-from reflect.index.local import open_index
-from reflect.kiln.create import init_kiln
-from reflect.recall import related, relevance, signals
-from reflect.recall.prompt import wording
+from reflect.index.corpus import Filter
+from reflect.retrieval import related, relevance, signals
+from reflect.retrieval.prompt_parts import wording
 
-DATA = Path(__file__).resolve().parent / "data" / "recall-dev"
 EVERYTHING = Filter()
 SMALL_TALK = ("chatter", "off_topic")
 BARS = np.arange(-4, 5, 0.05)
@@ -39,6 +39,8 @@ RECALL = {
     "words": 0.3,
     "exact": 1,
     "parts": 1,
+    "crowd": 0.05,
+    "few": 1,
 }
 RECALL_BY_KEYWORDS = {"wording": 0.3, "words": 0.3, "exact": 1, "parts": 1}
 RELATED = {
@@ -52,43 +54,6 @@ RELATED = {
     "new_amount": 1,
 }
 RELATED_BY_KEYWORDS = {"covered": 0.15, "rules_out": 1, "lifts": 1, "new_amount": 1}
-
-
-@dataclass
-class Sample:
-    name: str
-    corpus: Corpus
-    notes: list[dict]
-    prompts: list[dict]
-    pairs: list[dict]
-
-
-class WithoutEmbedder:
-    def __init__(self, corpus):
-        self._corpus = corpus
-
-    def __getattr__(self, name):
-        return getattr(self._corpus, name)
-
-    def embed(self, texts):
-        return None
-
-
-def rows(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-def load(folder, scratch, stack, others=()):
-    """A kiln of the folder's notes, filled up with those of `others`, as a kiln serves several projects."""
-    notes, prompts, pairs = (rows(folder / f"{name}.jsonl") for name in ("notes", "prompts", "pairs"))
-    filling = [note for other in others for note in rows(other / "notes.jsonl")]
-    random.Random(folder.name).shuffle(filling)
-    kiln = init_kiln(scratch / folder.name).kiln
-    for note in notes + filling[: len(notes)]:
-        (kiln.root / f"{note['id']}.md").write_text(
-            f"---\ntitle: {json.dumps(note['title'])}\n---\n{note['body']}\n"
-        )
-    return Sample(folder.name, stack.enter_context(open_index(kiln)), notes, prompts, pairs)
 
 
 def ridge(table, wanted, penalty):
@@ -186,10 +151,11 @@ def related_odds(weights, weighed):
 def recall_figures(scored, bar):
     right = defaultdict(list)
     for case, odds in scored:
-        got = relevance.choose({name: number - bar for name, number in odds.items()})[:3]
+        got = relevance.choose({name: number - bar for name, number in odds.items()}, set())[:3]
         outcome = bool(set(got) & set(case["relevant"])) if case["relevant"] else not got
-        right[case["kind"]].append(outcome)
-        right["hit" if case["relevant"] else "quiet"].append(outcome)
+        figure = "hit" if case["relevant"] else "quiet"
+        for name in [f"crowded_{figure}"] if "crowded" in case else [figure, case["kind"]]:
+            right[name].append(outcome)
     return {name: float(np.mean(outcomes)) for name, outcomes in sorted(right.items())}
 
 
@@ -225,6 +191,11 @@ def weigh_prompts(samples, wrap):
         cases[sample.name] = [
             (case, relevance.weigh(corpus, case["prompt"], EVERYTHING)) for case in sample.prompts
         ]
+        if sample.crowded and corpus is sample.corpus:
+            cases[sample.name] += [
+                (case | {"crowded": True}, relevance.weigh(sample.crowded, case["prompt"], EVERYTHING))
+                for case in sample.prompts[::3]
+            ]
     return cases
 
 
@@ -238,9 +209,9 @@ def weigh_pairs(samples, wrap):
     }
 
 
-def fit_all(samples):
+def fit_all(samples, only):
     def quiet_enough(got):
-        return got["hit"] if got["quiet"] >= 0.85 else 0
+        return got["hit"] if got["quiet"] >= 0.86 else 0
 
     def cautious(got):
         return got["hit"] if got["quiet"] >= 0.95 else 0
@@ -265,6 +236,7 @@ def fit_all(samples):
     return {
         name: cross_validate(name, weigh(samples, wrap), fit, spreads, odds, figures, merit)
         for name, ((weigh, fit, odds, figures), wrap, spreads, merit) in models.items()
+        if not only or name in only
     } | fit_prompts(samples)
 
 
@@ -273,19 +245,21 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
+    parser.add_argument("--histories", type=Path, help="real projects' sessions, as .jsonl.gz")
+    parser.add_argument("--vault", type=Path, help="a folder of other notes, to fit `crowd` on large kilns")
+    parser.add_argument("--only", nargs="+", metavar="MODEL", help="fit these, and keep the rest as shipped")
     arguments = parser.parse_args()
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+    shipped = json.loads(signals.WEIGHTS_FILE.read_bytes())
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         for name in [name for name in os.environ if name.startswith(("REFLECT_", "CRUCIBLE_", "XDG_"))]:
             del os.environ[name]
         os.environ["HOME"] = scratch
-        folders = sorted(folder for folder in DATA.iterdir() if folder.is_dir())
-        weights = fit_all(
-            [
-                load(folder, Path(scratch), stack, [other for other in folders if other != folder])
-                for folder in folders
-            ]
-        )
+        samples = load_all(Path(scratch), stack, arguments.vault)
+        weights = shipped | fit_all(samples, arguments.only)
+        signals.fitted().update(weights)
+        if arguments.histories:
+            weights |= fit_rules.fit_all(arguments.histories, samples, Path(scratch), stack)
     if arguments.write:
         signals.WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
 

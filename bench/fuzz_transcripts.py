@@ -19,6 +19,7 @@ import zstandard
 
 from reflect.errors import InputError
 from reflect.transcripts import read_sessions
+from tests.support.transcript_calls import ERROR, HISTORIES, WRITERS, write_opencode_2_database
 from tests.support.transcript_samples import SAMPLES, write_opencode_database
 
 ODD = (
@@ -46,6 +47,8 @@ SNIPPETS = (
     b"\xff",
     b"```",
     b"<system-reminder>",
+    b"<reflect-notes>",
+    b"<feedback>",
     b"\\ud800",
     b"{",
     b"]",
@@ -131,6 +134,8 @@ def main():
         path.read_bytes() for path in options.samples
     ]
     samples.append(write_opencode_database(folder / "opencode.db").read_bytes())
+    samples.append(write_opencode_2_database(folder / "opencode-2.db").read_bytes())
+    samples += [text.encode() for text in (*(write(ERROR) for write in WRITERS), *HISTORIES)]
     for number in range(options.rounds):
         path = folder / f"case-{number}"
         path.write_bytes(mutated(rng, rng.choice(samples)))

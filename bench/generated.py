@@ -7,7 +7,7 @@ import re
 import sys
 import tempfile
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from pydoc_data.topics import topics
@@ -19,12 +19,12 @@ _KEPT = ("PATH", "LANG", "HF_", "SSL_CERT", "REQUESTS_CA", "HTTP_PROXY", "HTTPS_
 
 
 @contextmanager
-def scratch_kiln():
-    """A new kiln, and a new home for this process and those that it starts."""
+def scratch_kiln(kept=None):
+    """A new kiln, and a new home for this process and those that it starts. In `kept`, they last."""
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
     for name in [name for name in os.environ if not name.upper().startswith(_KEPT)]:
         del os.environ[name]
-    with tempfile.TemporaryDirectory() as scratch:
+    with nullcontext(str(kept)) if kept else tempfile.TemporaryDirectory() as scratch:
         os.environ["HOME"] = scratch
         os.environ["REFLECT_KILN"] = f"{scratch}/kiln"
         yield init_kiln(f"{scratch}/kiln").kiln

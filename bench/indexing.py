@@ -25,13 +25,13 @@ from reflect.kiln.notes import read_note, walk_notes
 
 BARE = """
 import json, sys
-from reflect.index.embed import local_embedder
+from reflect.index.local_embedder import local_embedder
 local_embedder().embed([json.loads(line) for line in open(sys.argv[1])])
 """
 TIMED_INDEX = """
 import sys, time
 from reflect.__main__ import main
-from reflect.index.embed import OnnxEmbedder
+from reflect.index.local_embedder import OnnxEmbedder
 log, embed = open(sys.argv.pop(), "a", buffering=1), OnnxEmbedder.embed
 def timed(*arguments):
     start = time.perf_counter()

@@ -1,9 +1,10 @@
 """Query latency and memory of a warm watcher, beside plain Chroma with the same vectors and embedder.
 
-    python bench/latency.py --notes 2000 20000
+    python bench/latency.py --notes 2000 20000 100000 [--keep FOLDER]
 
 The notes' vectors are generated; queries are embedded for real, and each is new. The plain side is a process
 that embeds a query and asks a Chroma collection for ten documents, with no keywords, filters or socket.
+Building the largest kiln takes many minutes, so --keep leaves each in FOLDER for the next run.
 """
 
 import argparse
@@ -13,18 +14,20 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 from generated import REFLECT, scratch_kiln, sentence, write_notes
 
 from reflect import wire
-from reflect.api import index, watcher
-from reflect.index.embed import local_embedder
 from reflect.index.local import Index
+from reflect.index.local_embedder import local_embedder
+from reflect.retrieval import client as index
+from reflect.retrieval import remote
 
 PLAIN = """
 import sys, time
-from reflect.index.embed import local_embedder
+from reflect.index.local_embedder import local_embedder
 import chromadb
 collection = chromadb.PersistentClient(sys.argv[1]).get_collection("plain")
 for line in sys.stdin:
@@ -79,7 +82,7 @@ def resident_mib(process):
 
 
 def measure(kiln, plain, queries):
-    rng = random.Random(1)
+    rng = random.Random()  # a kept kiln has cached the vectors of earlier runs' queries
     times = {"plain": [], "search": [], "prompt": []}
     for turn in range(queries + 3):
         plain.stdin.write(sentence(rng) + "\n")
@@ -91,17 +94,20 @@ def measure(kiln, plain, queries):
     return {name: [1000 * seconds for seconds in taken[3:]] for name, taken in times.items()}
 
 
-def compare(notes, queries):
-    with scratch_kiln() as kiln:
-        write_notes(kiln, notes)
-        fill(kiln, folder := str(kiln.root.with_name("plain")))
+def compare(notes, queries, keep):
+    with scratch_kiln(keep and keep / str(notes)) as kiln:
+        folder, built = str(kiln.root.with_name("plain")), kiln.root.with_name("built")
+        if not built.exists():
+            write_notes(kiln, notes)
+            fill(kiln, folder)
+            built.touch()
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with (
             subprocess.Popen([REFLECT, "watch"], stderr=subprocess.DEVNULL) as watching,
             subprocess.Popen([sys.executable, "-c", PLAIN, folder], cwd=kiln.root, **pipes) as plain,
         ):
             try:
-                while not (watcher.ping(kiln) or {}).get("ready") and watching.poll() is None:
+                while not (remote.ping(kiln) or {}).get("warm") and watching.poll() is None:
                     time.sleep(0.2)
                 times = measure(kiln, plain, queries)
                 memory = f"watcher_mib={resident_mib(watching)} plain_mib={resident_mib(plain)}"
@@ -111,18 +117,21 @@ def compare(notes, queries):
         f"{name}_ms={statistics.median(taken):.1f} {name}_p95_ms={statistics.quantiles(taken, n=20)[-1]:.1f}"
         for name, taken in times.items()
     ]
-    print(f"notes={notes}", *figures, memory)
+    floor = statistics.median(times["plain"])
+    ratios = [f"{name}_ratio={statistics.median(times[name]) / floor:.2f}" for name in ("search", "prompt")]
+    print(f"notes={notes}", *ratios, *figures, memory, flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--notes", type=int, nargs="+", default=[2000, 20000])
+    parser.add_argument("--notes", type=int, nargs="+", default=[2000, 20000, 100000])
     parser.add_argument("--queries", type=int, default=100)
+    parser.add_argument("--keep", type=Path, help="build the kilns in this folder, or use those in it")
     arguments = parser.parse_args()
     for notes in arguments.notes:
-        compare(notes, arguments.queries)
+        compare(notes, arguments.queries, arguments.keep and arguments.keep.resolve())
 
 
 if __name__ == "__main__":

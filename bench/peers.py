@@ -19,12 +19,12 @@ import time
 from generated import REFLECT, scratch_kiln, sentence, write_notes
 from huggingface_hub import hf_hub_download
 
-from reflect.api import watcher
 from reflect.config import DEFAULT_EMBEDDER
+from reflect.retrieval import remote
 
 PLAIN = """
 import pathlib, sys
-from reflect.index.embed import local_embedder
+from reflect.index.local_embedder import local_embedder
 import chromadb
 collection = chromadb.PersistentClient("plain").get_or_create_collection("notes", embedding_function=None)
 if not collection.count():
@@ -76,7 +76,7 @@ def main():
         report("reflect search, no watcher", [REFLECT, "search"], rng)
         with subprocess.Popen([REFLECT, "watch"], stderr=subprocess.DEVNULL) as watching:
             try:
-                while not (watcher.ping(kiln) or {}).get("ready") and watching.poll() is None:
+                while not (remote.ping(kiln) or {}).get("ready") and watching.poll() is None:
                     time.sleep(0.2)
                 report("reflect search, watcher", [REFLECT, "search"], rng)
                 report("reflect hook, watcher", [REFLECT, "hook", "claude-code"], rng)

@@ -73,6 +73,24 @@ REPEATED = [
     ),
     *("-----BEGIN PRIVATE" + " KEY-----\n", "415-555-0123", "078-05-1120+", "[redacted:", "密码是"),
 ]
+REPEATED += [
+    "| password ",
+    "password,",
+    "password\n",
+    "password  a\n",
+    'token "abc123x" ',
+    "secret value=",
+    "a:1234:a:",
+]
+REPEATED += [
+    " -u a ",
+    "<secret>",
+    "${PASSWORD:",
+    "insert into a (pw) values (",
+    "login(",
+    "[private]",
+    "</private>",
+]
 OPENED = [("password=", "a"), ("password=", "x"), ("password=", "a."), ("Bearer ", "1"), ("sk-", "a-")]
 OPENED += [("-----BEGIN PRIVATE" + " KEY-----", tail) for tail in ("\n", " ", "\n1", "\nab")]
 

@@ -2,7 +2,7 @@
 
 import random
 
-from reflect.learn.effect import analyse
+from reflect.learn.trial.effect import analyse
 
 TRIALS = 4000
 DESIGNS = [(1, 20), (3, 5), (5, 10), (8, 5), (20, 5), (50, 3)]

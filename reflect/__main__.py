@@ -8,7 +8,7 @@ def main() -> None:
     if sys.getfilesystemencoding() == "ascii":  # notes and their names are not
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "reflect", *sys.argv[1:]])
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
-        from reflect.triggers.hook import main as run_hook
+        from reflect.hooks.entry import main as run_hook
 
         run_hook(sys.argv[2:])
     else:

@@ -1,8 +1,15 @@
-"""Every expected failure. A message names the cause and the remedy."""
+"""Every expected failure. Each carries its cause and its remedy, and its message is the two together."""
 
 
 class ReflectError(Exception):
     """The base of every error that reflect raises on purpose."""
+
+    def __init__(self, *args: object, remedy: str = "") -> None:
+        super().__init__(*args)
+        self.cause = super().__str__()
+        self.remedy = remedy
+        if remedy:
+            self.args = (f"{self.cause} {remedy}",)
 
 
 class SettingError(ReflectError):
@@ -71,3 +78,7 @@ class ModelOutputError(ModelError):
 
 class PausedError(ModelError):
     """No call can be made for now: a daily cap, a usage limit or an expired login."""
+
+
+class DailyCapError(PausedError):
+    """Today's calls or spending reached the user's own cap."""

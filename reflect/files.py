@@ -33,14 +33,18 @@ def read_bytes(path: Path, limit: int = limits.NOTE_BYTES) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path} is not a regular file. Name a file instead.")
+            raise InputError(f"{path} is not a regular file.", remedy="Name a file instead.")
         if status.st_size > limit:
-            raise LimitError(f"{path} is larger than the limit of {limit // limits.MIB} MiB. Split it.")
+            raise LimitError(
+                f"{path} is larger than the limit of {limit // limits.MIB} MiB.", remedy="Split it."
+            )
         return path.read_bytes()
     except FileNotFoundError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check its path and permissions.") from error
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}.", remedy="Check its path and permissions."
+        ) from error
 
 
 def read_piped(pipe: BinaryIO) -> bytes:
@@ -49,23 +53,23 @@ def read_piped(pipe: BinaryIO) -> bytes:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: str | Path) -> Iterator[None]:
     """Turn the system's refusal to change `path` into a `WriteError`."""
     try:
         yield
     except OSError as error:
         remedy = _REMEDIES.get(error.errno or 0, "Check that its folder exists and is writable.")
-        raise WriteError(f"Cannot write {path}: {error.strerror or error}. {remedy}") from error
+        raise WriteError(f"Cannot write {path}: {error.strerror or error}.", remedy=remedy) from error
 
 
-def private_folder(path: Path) -> Path:
+def private_folder(path: str | Path) -> Path:
     """Create `path`, and any missing parents, for this user alone."""
     with writing(path):
         locations.make_private(str(path))
-    return path
+    return Path(path)
 
 
-def write_atomically(path: Path, data: bytes, *, mode: int | None = None) -> None:
+def write_atomically(path: str | Path, data: bytes, *, mode: int | None = None) -> None:
     """Create or replace a file, whole or not at all. A file keeps its mode, and a symlink its place."""
     path = Path(os.path.realpath(path))
     with writing(path):
@@ -135,20 +139,22 @@ def _flush_folder(folder: Path) -> None:
 
 
 @contextmanager
-def locked(path: Path, *, wait: float = 60, what: str = "this kiln") -> Iterator[None]:
+def locked(path: str | Path, *, wait: float = 60, what: str = "this kiln") -> Iterator[None]:
     """Exclude other processes and threads. The system releases the lock when its holder dies.
 
     Not re-entrant. Raises `BusyError` after `wait` seconds; a negative `wait` has no end.
     """
     from filelock import FileLock, Timeout
 
-    private_folder(path.parent)
+    private_folder(Path(path).parent)
     lock = FileLock(path, mode=0o600, thread_local=False)
     with writing(path):
         try:
             lock.acquire(timeout=wait, poll_interval=0.01)
         except Timeout:
-            raise BusyError(f"Another reflect process is using {what}. Try again when it is done.") from None
+            raise BusyError(
+                f"Another reflect process is using {what}.", remedy="Try again when it is done."
+            ) from None
     try:
         yield
     finally:

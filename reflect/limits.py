@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/limits.md explains each."""
+"""Sizes past which input is refused. docs/troubleshooting.md explains each."""
 
 MIB = 1024 * 1024
 

@@ -1,15 +1,14 @@
-"""Where things live, and which kiln serves a folder.
+"""Where things live. Nothing here reads the settings.
 
 The hook runs this at every prompt. Importing pathlib, typing or platformdirs would each take most of its
 time budget, so paths are strings here and the XDG rules are spelled out.
 """
 
-import json
 import os
 import zlib
 
 KILN_FOLDER = ".crucible"
-_PATH_BYTES = 4096
+PATH_BYTES = 4096
 _SOCKET_PATH_BYTES = 100  # the kernel takes 104 on macOS and 108 on Linux
 
 
@@ -60,7 +59,11 @@ def default_kiln_file() -> str:
 
 
 def absolute(path: str) -> str:
-    return os.path.realpath(os.path.expanduser(path))
+    """With `~` and links resolved. A path that no file can have, as with a NUL, is only made absolute."""
+    try:
+        return os.path.realpath(os.path.expanduser(path))
+    except ValueError:
+        return os.path.abspath(path)
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -85,35 +88,6 @@ def read_start(path: str, most: int) -> str:
         return ""
 
 
-def find_kiln(folder: str) -> str | None:
-    """The root of the kiln for work in `folder`: the environment's, the nearest, the routed, the default."""
-    return named_kiln() or nearest_kiln(folder) or routed_kiln(folder) or default_kiln()
-
-
-def named_kiln() -> str | None:
-    named = os.environ.get("REFLECT_KILN") or os.environ.get("CRUCIBLE_KILN")
-    return absolute(named) if named else None
-
-
-def nearest_kiln(folder: str) -> str | None:
-    home = absolute("~")
-    crucible_data = absolute(os.environ.get("CRUCIBLE_HOME") or os.path.join(home, KILN_FOLDER))
-    folder = absolute(folder)
-    while True:
-        marker = os.path.join(folder, KILN_FOLDER)
-        if folder != home and marker != crucible_data and os.path.isdir(marker):
-            return folder
-        if folder == os.path.dirname(folder):
-            return None
-        folder = os.path.dirname(folder)
-
-
-def routed_kiln(folder: str) -> str | None:
-    routes = {absolute(path): kiln for path, kiln in _routing().items() if path}
-    matches = routes_over(folder, list(routes))
-    return absolute(routes[matches[-1]]) if matches else None
-
-
 def routes_over(folder: str, routes: list[str]) -> list[str]:
     """Those of the absolute `routes` that cover `folder`, or else its repository, the most specific last."""
     for place in homes(folder) if routes else []:
@@ -132,53 +106,11 @@ def main_checkout(folder: str) -> str | None:
     while not os.path.exists(marker := os.path.join(folder, ".git")):
         if folder == (folder := os.path.dirname(folder)):
             return None
-    if not (pointer := read_start(marker, _PATH_BYTES).removeprefix("gitdir:").strip()):
+    if not (pointer := read_start(marker, PATH_BYTES).removeprefix("gitdir:").strip()):
         return None
     record = os.path.realpath(os.path.join(folder, pointer))
     # Anyone can write such a pointer, so the repository must point back.
-    back = read_start(os.path.join(record, "gitdir"), _PATH_BYTES).strip()
+    back = read_start(os.path.join(record, "gitdir"), PATH_BYTES).strip()
     if not back or os.path.realpath(os.path.join(record, back)) != os.path.realpath(marker):
         return None
     return os.path.dirname(os.path.dirname(record)).removesuffix("/.git")
-
-
-def default_kiln() -> str | None:
-    configured = os.environ.get("REFLECT_DEFAULT_KILN") or _routing().get("")
-    if configured:
-        return absolute(configured)
-    return read_start(default_kiln_file(), _PATH_BYTES) or None
-
-
-def _routing() -> dict[str, str]:
-    """Project folder to kiln, with the default under "". Cached as JSON, which loads faster than TOML."""
-    try:
-        status = os.stat(user_config_file())
-    except OSError:
-        return {}
-    version = [user_config_file(), status.st_mtime_ns, status.st_ctime_ns, status.st_size]
-    snapshot = os.path.join(cache_folder(), "routing.json")
-    try:
-        with open(snapshot, "rb") as file:
-            cached_version, routing = json.load(file)
-        if cached_version == version:
-            return dict(routing)
-    except (OSError, ValueError, TypeError):
-        pass
-    return _compile_routing(snapshot, version)
-
-
-def _compile_routing(snapshot: str, version: object) -> dict[str, str]:
-    from contextlib import suppress
-    from pathlib import Path
-
-    from reflect import config, files
-    from reflect.errors import WriteError
-
-    settings = config.user_settings()
-    routing = {route.path: route.kiln for route in settings.routes if route.kiln}
-    if settings.default_kiln:
-        routing[""] = settings.default_kiln
-    with suppress(WriteError):
-        files.private_folder(Path(snapshot).parent)
-        files.write_atomically(Path(snapshot), json.dumps([version, routing]).encode(), mode=0o600)
-    return routing

@@ -30,6 +30,7 @@ class Finished:
     stdout: str
     stderr: str
     timed_out: bool
+    flooded: bool = False  # it was ended for printing too much
 
     @property
     def succeeded(self) -> bool:
@@ -42,26 +43,35 @@ def run(
     stdin: str = "",
     timeout: float,
     cwd: Path | str | None = None,
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
     cancelled: threading.Event | None = None,
+    end_flood: bool = False,
 ) -> Finished:
-    """Run `argv` without a shell; `env` is added to our environment. Its process group ends with it.
+    """Run `argv` without a shell; `env` changes our environment, where None unsets a variable.
 
-    Another thread may set `cancelled`, which has the effect of a time-out.
+    Its process group ends with it. Another thread may set `cancelled`, which has the effect of a time-out.
+    With `end_flood`, so has more than `OUTPUT_BYTES` on stdout.
     """
     cancelled = cancelled or threading.Event()
     deadline = time.monotonic() + timeout
-    stdout, stderr = _Output(), _Output()
+    stdout, stderr = _Output(cancelled if end_flood else None), _Output(None)
     with _start(argv, cwd, env) as process, _group_ended_afterwards(process):
         data = text.well_formed(stdin).encode()
         in_time = _exchange(process, data, stdout, stderr, deadline, cancelled)
-    return Finished(process.returncode, stdout.text(), stderr.text(), timed_out=not in_time)
+    return Finished(
+        process.returncode, stdout.text(), stderr.text(), not in_time, end_flood and stdout.is_cut
+    )
 
 
 class _Output:
-    def __init__(self) -> None:
+    def __init__(self, flooded: threading.Event | None) -> None:
+        self._flooded = flooded
         self._kept = bytearray()
         self._dropped = 0
+
+    @property
+    def is_cut(self) -> bool:
+        return self._dropped > 0
 
     def read(self, descriptor: int) -> bool:
         chunk = os.read(descriptor, _CHUNK)
@@ -69,6 +79,8 @@ class _Output:
         if (excess := len(self._kept) - OUTPUT_BYTES) > 0:
             del self._kept[OUTPUT_BYTES // 2 : OUTPUT_BYTES // 2 + excess]
             self._dropped += excess
+            if self._flooded:
+                self._flooded.set()
         return bool(chunk)
 
     def text(self) -> str:
@@ -77,10 +89,10 @@ class _Output:
 
 
 def _start(
-    argv: Sequence[str], cwd: Path | str | None, env: Mapping[str, str] | None
+    argv: Sequence[str], cwd: Path | str | None, env: Mapping[str, str | None] | None
 ) -> subprocess.Popen[bytes]:
     if not argv:
-        raise SettingError("The command is empty. Name a program to run.")
+        raise SettingError("The command is empty.", remedy="Name a program to run.")
     try:
         return subprocess.Popen(
             argv,
@@ -89,11 +101,13 @@ def _start(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=cwd,
-            env={**os.environ, **(env or {})},
+            env={name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None},
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
-        raise SettingError(f"Cannot run `{argv[0]}`: {error}. Check its name, its mode and PATH.") from error
+        raise SettingError(
+            f"Cannot run `{argv[0]}`: {error}.", remedy="Check its name, its mode and PATH."
+        ) from error
 
 
 @contextmanager

@@ -2,7 +2,11 @@
 
 import codecs
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
+from typing import NamedTuple
+
+from reflect.errors import InputError
 
 # UTF-32's marks come first, since its little-endian one starts like UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -12,6 +16,11 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+# Given every encoding to choose from, charset-normalizer misreads short Western texts.
+_NARROW = ["utf-8", "cp1252"]
+_WIDE = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+_NEWLINE = re.compile(r"\r\n|\r|\n")
+_LAST_SECOND = 253_402_000_000  # late in the year 9999, in every time zone
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,2048}(?:\x07|\x1b\\))")
 # Joiners and variation selectors are ordinary in emoji and in many scripts, but not after ASCII letters.
@@ -22,28 +31,70 @@ _HIDDEN = re.compile(
 )
 
 
-def detect_encoding(data: bytes) -> tuple[str, bytes]:
+class TextFile(NamedTuple):
+    """A file's text and how it was saved, so that an edit changes no other byte."""
+
+    text: str = ""  # line endings are as saved, and a damaged byte is a lone surrogate
+    encoding: str = "utf-8"
+    mark: bytes = b""
+    newline: str = "\n"  # the first line's ending, for lines that are added
+    is_damaged: bool = False
+
+    @classmethod
+    def parse(cls, data: bytes) -> "TextFile":
+        """Never fails."""
+        encoding, mark = detect_encoding(data)
+        content, is_damaged = data[len(mark) :], False
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            text = content.decode(encoding, "replace" if is_wide(encoding) else "surrogateescape")
+            is_damaged = True
+        ending = _NEWLINE.search(text)
+        return cls(text, encoding, mark, ending[0] if ending else "\n", is_damaged)
+
+    def to_bytes(self, text: str) -> bytes:
+        """`text`, saved as this file was."""
+        try:
+            return self.mark + text.encode(self.encoding, "surrogateescape")
+        except UnicodeEncodeError:
+            # The encoding was only a guess, so converting the file could garble it.
+            raise InputError(
+                "The file is not in UTF-8, and its encoding cannot hold the new text.",
+                remedy="Save it as UTF-8 first.",
+            ) from None
+
+
+def detect_encoding(data: bytes, *, is_whole: bool = True) -> tuple[str, bytes]:
     """The encoding of a file's bytes, or of their start, and the byte order mark that they open with."""
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return encoding, mark
-    start = data[:512]
-    even_zeros, odd_zeros = start[0::2].count(0), start[1::2].count(0)
-    if max(even_zeros, odd_zeros) > len(start) // 4 and min(even_zeros, odd_zeros) <= len(start) // 32:
-        return ("utf-16-be" if even_zeros > odd_zeros else "utf-16-le"), b""
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(data, final=data.endswith(b"\n"))
-    except UnicodeDecodeError:
-        # One damaged byte among valid multi-byte characters does not make the file Latin-1.
-        lenient = data.decode("utf-8", "ignore")
-        if len(lenient.encode()) - len(lenient) <= len(data) - len(lenient.encode()):
-            return "cp1252", b""
-    return "utf-8", b""
+    # ASCII in UTF-16 is valid UTF-8 too, with a zero beside each letter.
+    if data[:4].count(0) in (0, 4):
+        with suppress(UnicodeDecodeError):
+            codecs.utf_8_decode(data, "strict", is_whole)
+            return "utf-8", b""
+    from charset_normalizer import from_bytes
+
+    candidates = _NARROW + _WIDE if b"\0" in data else _NARROW
+    best = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False).best()
+    return (codecs.lookup(best.encoding).name if best else "utf-8"), b""
+
+
+def is_wide(encoding: str) -> bool:
+    """Whether even an ASCII character takes several bytes."""
+    return encoding in _WIDE
 
 
 def decode(data: bytes) -> str:
     """The text of a whole file. Never fails; line endings are left alone."""
-    encoding, mark = detect_encoding(data + b"\n" if b"\0" not in data[:512] else data)
+    if 0 not in data[:4]:
+        try:
+            return data.decode().removeprefix("\ufeff")
+        except UnicodeDecodeError:
+            pass
+    encoding, mark = detect_encoding(data)
     return data[len(mark) :].decode(encoding, "replace")
 
 
@@ -53,6 +104,7 @@ def well_formed(text: str) -> str:
 
 
 def without_escapes(text: str) -> str:
+    """Without a terminal's colour and cursor codes."""
     return _TERMINAL_ESCAPE.sub("", text) if "\x1b" in text else text
 
 
@@ -67,6 +119,7 @@ def visible(text: str) -> str:
 
 
 def squeeze(text: str) -> str:
+    """On one line, with single spaces."""
     return " ".join(text.split())
 
 
@@ -81,18 +134,25 @@ def clip(text: str, length: int) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as "1 note" or "1,200 notes"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def timestamp(seconds: float | None = None) -> str:
-    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    """ISO 8601 in UTC, for `seconds` since the epoch or else now."""
+    moment = (
+        datetime.now(UTC)
+        if seconds is None
+        else datetime.fromtimestamp(min(max(seconds, 0), _LAST_SECOND), UTC)
+    )
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def parse_timestamp(text: str | None) -> float | None:
-    """Seconds since the epoch. A time without a zone is taken as UTC."""
+    """Seconds since the epoch, if it lies between 1970 and 9999. A time without a zone is taken as UTC."""
     try:
         moment = datetime.fromisoformat(text or "")
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         return None
+    return seconds if 0 <= seconds <= _LAST_SECOND else None

@@ -8,7 +8,7 @@ from typing import Literal, get_args, get_origin
 import typer.main
 
 from reflect.cli.app import build_app
-from reflect.triggers.install import TARGETS
+from reflect.hooks.install import TARGETS
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Command:
             "proposals edit",
             "proposals accept",
             "proposals reject",
+            "proposals split",
             "trial",
         )
 

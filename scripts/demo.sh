@@ -14,7 +14,16 @@ for name in $(env | sed -n -E 's/^((ANTHROPIC_|CLAUDE|CODEX|GEMINI|OPENAI_|REFLE
 done
 mkdir "$HOME"
 cp -R "$example" "$scratch/kiln"
-cd "$scratch/kiln"
+
+# The example's sessions took place in a project, so make one for them.
+project="$scratch/bike-shop"
+git init --quiet "$project"
+git -C "$project" remote add origin https://example.com/acme/bike-shop.git
+sed "s|/home/dev/bike-shop|$project|" "$example/transcripts/date-picker.jsonl" >"$scratch/kiln/transcripts/date-picker.jsonl"
+cd "$project"
+
+# No watcher and no background review may outlive the scratch folder.
+export REFLECT_AUTO_WATCH=false
 
 step() {
     printf '\n\n# %s\n' "$1"
@@ -29,30 +38,49 @@ show() {
     "$program" "$@"
 }
 
+# Sends the hook the event that Claude Code sends before a shell call, and prints why it was denied.
+attempt() {
+    printf '\nThe agent tries: %s\n' "$1"
+    printf '{"hook_event_name": "PreToolUse", "session_id": "tomorrow", "cwd": "%s", "tool_name": "Bash",
+        "tool_input": {"command": "%s"}}' "$project" "$1" | "$program" hook claude-code >"$scratch/reply"
+    "$(dirname "$program")/python" -c '
+import json, sys
+reply = json.loads(sys.stdin.read() or "{}").get("hookSpecificOutput", {})
+print(reply["permissionDecisionReason"] if reply.get("permissionDecision") == "deny" else "It goes ahead.")
+' <"$scratch/reply"
+}
+
 question="install the date picker package with npm"
 
-step "Make the folder a kiln."
-show init --no-input .
+step "Make a folder of notes a kiln."
+show init --no-input ../kiln
 
 step "Review three finished sessions. The first run downloads a 23 MB embedding model."
-show run transcripts
+show run ../kiln/transcripts
 show proposals list -f table
 
 id=$("$program" proposals list -f ids --session date-picker | head -n 1)
-step "Each proposal quotes the words that it rests on."
+step "Each proposal quotes the words that it rests on. This one names an action, so it comes with a guard."
 show proposals show "$id"
+show guards test "$id"
 
-step "Until you accept it, it is never recalled."
+step "Until you accept it, the agent never gets it."
 show recall "$question"
 
 step "Accept it. (For a whole queue, there is 'reflect proposals review'.)"
 show proposals accept "$id"
-show search "$question" -n 2
 
-step "From now on, this is what the agent's hook adds to such a prompt."
+step "Reviewing the same sessions again costs nothing and stages nothing."
+show run ../kiln/transcripts
+
+step "From now on, each session in this project starts with a briefing."
+show recall --start
+
+step "A prompt also brings the notes that apply to it."
 show recall "$question"
 "$program" recall "$question" --json | grep -q pnpm
 
-step "Reviewing the same sessions again costs nothing and stages nothing."
-show run transcripts
-show status
+step "And if the agent is about to make the same mistake, the guard stops it."
+attempt "pnpm add react-day-picker"
+attempt "npm install react-day-picker"
+grep -q '"deny"' "$scratch/reply"

@@ -2,14 +2,15 @@
 
 import shutil
 from html import escape
-from itertools import groupby
+from itertools import count, groupby
 
 from bench.generated import scratch_kiln
 from scripts.generate import ROOT
+from tests.support.builders import make_repository
 from tests.support.command import Command
 from tests.support.terminal import OnScreen
 
-COLUMNS, ROWS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 80, 26, 9, 19, 14
+COLUMNS, ROWS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 80, 29, 9, 19, 14
 BACKGROUND = "#1b1e24"
 COLOURS = {
     "default": "#d8dee9",
@@ -25,11 +26,16 @@ def capture():
     with scratch_kiln() as kiln:
         shutil.copytree(ROOT / "kiln-example", kiln.root, dirs_exist_ok=True)
         (kiln.root / "shop/installing.md").write_text("Install packages with npm in this repo.\n")
+        shop = make_repository(kiln.root.parent / "bike-shop", "https://example.com/acme/bike-shop")
+        for transcript in (kiln.root / "transcripts").glob("*.jsonl"):
+            transcript.write_text(transcript.read_text().replace("/home/dev/bike-shop", str(shop)))
         cli("run", kiln.root / "transcripts")
         with OnScreen("proposals", "review", columns=COLUMNS, rows=ROWS) as terminal:
-            shown = terminal.shows("a accept")
-            if "pnpm" not in shown:
-                terminal.press("s", then="pnpm")
+            for position in count(2):
+                if "pnpm" in terminal.shows("a accept"):
+                    break
+                terminal.press("s", then=f" {position}/")
+            terminal.shows("would have fired")
             return terminal.screen
 
 

@@ -1,14 +1,11 @@
-"""Show what each threshold gives on the held-out sessions: python -m training.evaluate"""
+"""Measure the shipped weights on the held-out written sessions: python -m training.evaluate"""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from reflect.review.builtin.fixes import find_fixes
-from reflect.review.builtin.lessons import THRESHOLD, find_lessons
-from reflect.review.builtin.wording import draft_of
-from reflect.review.draft import Draft
-from reflect.transcripts.session import Message
+from reflect.review.builtin import SURE, review
+from reflect.transcripts.session import Message, Session
 
 SESSIONS = Path(__file__).parent / "sessions.txt"
 
@@ -42,15 +39,12 @@ def load_cases() -> list[Case]:
     return cases
 
 
-def _drafts(case: Case, threshold: float) -> list[Draft]:
-    said = [draft_of(lesson) for lesson in find_lessons(case.messages, 0, threshold)]
-    return said + find_fixes(case.messages, 0, [draft.body for draft in said])
-
-
-def measure(cases: list[Case], threshold: float = THRESHOLD) -> dict[str, float]:
+def measure(cases: list[Case]) -> dict[str, float]:
+    """Of the drafts that are sure enough to be staged at once."""
     proposed, useful, found, quiet = 0, 0, 0, []
     for case in cases:
-        texts = [f"{draft.title} {draft.body}".lower() for draft in _drafts(case, threshold)]
+        drafts = review(Session("held-out", "messages", "-", case.messages))
+        texts = [f"{draft.title} {draft.body}".lower() for draft in drafts if draft.confidence >= SURE]
         stated = sum(any(all(key in text for key in keys) for text in texts) for keys in case.lessons)
         proposed, useful, found = proposed + len(texts), useful + min(stated, len(texts)), found + stated
         quiet += [] if case.lessons else [not texts]
@@ -62,11 +56,7 @@ def measure(cases: list[Case], threshold: float = THRESHOLD) -> dict[str, float]
 
 
 def main() -> None:
-    cases = load_cases()
-    for step in range(-4, 5):
-        threshold = THRESHOLD + step / 4
-        figures = (f"{name}={value:.2f}" for name, value in measure(cases, threshold).items())
-        print(f"{threshold:+.2f}", *figures, *([] if step else ["(in use)"]))
+    print(*(f"{name}={value:.2f}" for name, value in measure(load_cases()).items()))
 
 
 if __name__ == "__main__":

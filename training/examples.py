@@ -1,4 +1,4 @@
-"""The labelled turns in data/, whose format README.md describes."""
+"""The labelled turns in data/ and the requests in habits.txt, whose formats README.md describes."""
 
 import random
 import re
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 DATA = Path(__file__).parent / "data"
+REQUESTS = Path(__file__).parent / "habits.txt"
 LESSONS = {"c": "correction", "p": "preference", "f": "fact", "d": "decision", "x": "fix"}
 LABELS = LESSONS | {"w": "reason", "s": "support"}
 CONTEXTS = {
@@ -48,6 +49,17 @@ def load_examples() -> list[Example]:
     lines = [line for path in sorted(DATA.glob("*.txt")) for line in path.read_text("utf-8").splitlines()]
     turns = [line for line in lines if line and not line.startswith("#")]
     return [parse_example(line, at // _LINES_A_BLOCK % FOLDS) for at, line in enumerate(turns)]
+
+
+def load_requests() -> list[tuple[str, str]]:
+    """Each example with its habit."""
+    requests, habit = [], ""
+    for line in REQUESTS.read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            habit = line.strip("[]")
+        elif line and not line.startswith("#"):
+            requests.append((line, habit))
+    return requests
 
 
 def run_ons(examples: list[Example]) -> list[Example]:

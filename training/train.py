@@ -1,108 +1,61 @@
-"""Train the built-in reviewer and write its weights: python -m training.train"""
+"""Fit the built-in reviewer and write its weights: python -m training.train TEAMS.jsonl.gz"""
 
-from collections import Counter
+import argparse
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
 
-from reflect.index.embed import local_embedder
-from reflect.review.builtin.classifier import OUTPUTS, TYPES
-from reflect.review.builtin.features import read_turn
-from training.examples import FOLDS, load_examples, run_ons
+from reflect.review.builtin.classifier import Classifier
+from reflect.review.builtin.reviewer import find_drafts
+from reflect.review.draft import Draft
+from training.habit_model import HabitTable
+from training.linear import CachedEmbedder
+from training.sentence_model import SentenceTable
+from training.teams import RealSession, is_quoted, load_sessions, read_sentences
 
 WEIGHTS = Path(__file__).parents[1] / "reflect" / "review" / "builtin" / "weights.npz"
-# A larger scale is a weaker penalty, so the few general traits outweigh the many particular ones.
-SCALES = {
-    "topic": 0.6,
-    "manner": 0.9,
-    "word": 1.2,
-    "form": 0.8,
-    "cue": 0.5,
-    "pair": 0.2,
-    "near": 0.25,
-    "shape": 0.3,
-    "context": 0.3,
-}
-INVERSE_PENALTY = 4
+FOLDS = 4
+BANDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0)
 
 
-class Table:
-    """A row for each sentence of the training data."""
-
-    def __init__(self) -> None:
-        examples = load_examples()
-        examples += run_ons(examples)
-        readings = [row for e in examples for row in read_turn(e.sentences, e.context, local_embedder())]
-        self.labels = np.array([label for example in examples for label in example.labels])
-        self.folds = np.array([example.fold for example in examples for _ in example.labels])
-        self.written = np.array([not example.joined for example in examples for _ in example.labels])
-        self.has_neighbour = np.array([len(e.labels) > 1 for e in examples for _ in e.labels])
-        self.follows = np.array([place > 0 for e in examples for place in range(len(e.labels))])
-        counts = Counter(trait for reading in readings for trait in reading.traits)
-        self.traits = sorted(trait for trait, count in counts.items() if count > 1)
-        vectors = np.array([np.concatenate([reading.vector, reading.form]) for reading in readings])
-        traits = DictVectorizer().fit([dict.fromkeys(self.traits, 1)]).transform(r.traits for r in readings)
-        kinds = ["topic"] * len(readings[0].vector) + ["manner"] * len(readings[0].form) + self.traits
-        self.scales = np.array([SCALES[kind.partition(":")[0]] for kind in kinds])
-        self.inputs = sparse.hstack([vectors, traits]).multiply(self.scales).tocsr()
-
-    def task(self, output: str) -> tuple[np.ndarray, np.ndarray]:
-        """Which rows an output learns from, and the right answer for every row."""
-        states_lesson = np.isin(self.labels, TYPES)
-        if output == "lesson":
-            return states_lesson | (self.labels == ""), states_lesson
-        if output == "reason":
-            return (self.labels != "") & self.follows, self.labels == "reason"
-        if output == "unrelated":
-            return self.has_neighbour, self.labels == ""
-        return states_lesson, self.labels == output
-
-    def fit(self, output: str, allowed: np.ndarray | bool = True) -> LogisticRegression:
-        rows, answers = self.task(output)
-        rows = rows & allowed & (self.written | (output == "lesson"))
-        balance = None if output == "lesson" else "balanced"
-        model = LogisticRegression(C=INVERSE_PENALTY, class_weight=balance, max_iter=1000, tol=1e-6)
-        return model.fit(self.inputs[rows], answers[rows])
-
-
-def cross_validate(table: Table) -> None:
-    rows, answers = table.task("lesson")
-    odds = np.zeros(len(answers))
-    for fold in range(FOLDS):
-        held = table.folds == fold
-        odds[held] = table.fit("lesson", ~held).decision_function(table.inputs[held])
-    rows &= table.written
-    odds, answers = odds[rows], answers[rows]
-    print(f"{table.written.sum():,} sentences, of which {answers.sum():,} state a lesson. Cross-validated:")
-    for threshold in np.arange(-1.5, 2, 0.5):
-        said = odds >= threshold
-        band = said & (odds < threshold + 0.5)
-        print(
-            f"{threshold:+.1f} precision={answers[said].mean():.2f} recall={said[answers].mean():.2f}",
-            f"confidence={np.mean(1 / (1 + np.exp(-odds[band]))):.2f} right={answers[band].mean():.2f}",
-        )
-
-
-def write_weights(table: Table) -> None:
-    models = [table.fit(output) for output in OUTPUTS]
-    coefficients = np.array([model.coef_[0] * table.scales for model in models]).T
-    by_vector, by_trait = np.split(coefficients, [-len(table.traits)])
-    np.savez_compressed(
-        WEIGHTS,
-        traits=np.frombuffer("\n".join(table.traits).encode(), dtype=np.uint8),
-        by_vector=by_vector.astype(np.float16),
-        by_trait=by_trait.astype(np.float16),
-        bias=np.array([model.intercept_[0] for model in models], dtype=np.float16),
-    )
+def report(name: str, drafts: list[tuple[Draft, RealSession]]) -> None:
+    """How often the drafts of each confidence quote a labelled lesson."""
+    print(name)
+    for low, high in pairwise(BANDS):
+        right = [
+            any(is_quoted(quote, label) for quote in draft.quotes for label in session.labels)
+            for draft, session in drafts
+            if low <= draft.confidence < high
+        ]
+        if right:
+            print(f"  confidence {low:.1f} to {high:.1f}: {len(right):4} drafts, {np.mean(right):.0%} right")
 
 
 def main() -> None:
-    table = Table()
-    cross_validate(table)
-    write_weights(table)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="real projects' labelled histories")
+    parser.add_argument("--cache", type=Path, help="a file in which to keep the embeddings between runs")
+    parser.add_argument("--validate", action="store_true", help="first cross-validate by owner")
+    args = parser.parse_args()
+
+    embedder, sessions = CachedEmbedder(args.cache), load_sessions(args.data)
+    real = read_sentences(sessions, embedder)
+    sentences, habits = SentenceTable(real, embedder), HabitTable(real, embedder)
+    if args.validate:
+        owners, drafts = np.array([sentence.session.owner for sentence in real]), []
+        for _, rows in GroupKFold(FOLDS).split(owners, groups=owners):
+            held_out = set(owners[rows])
+            classifier = Classifier(sentences.fit(held_out) | habits.fit(held_out))
+            for session in (session for session in sessions if session.owner in held_out):
+                drafts += [
+                    (draft, session) for draft in find_drafts(session.messages, 0, classifier, embedder)
+                ]
+        report("Sentences", [pair for pair in drafts if not pair[0].habit])
+        report("Habits", [pair for pair in drafts if pair[0].habit])
+    np.savez_compressed(WEIGHTS, **sentences.fit(set()), **habits.fit(set()))
+    embedder.save()
 
 
 if __name__ == "__main__":

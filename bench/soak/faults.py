@@ -48,7 +48,14 @@ class Fault:
     read_only: Path | None = None
 
 
-def run(scratch: Path, arguments, fault: Fault | None = None, alongside: Callable[[], None] | None = None):
+def run(
+    scratch: Path,
+    arguments,
+    fault: Fault | None = None,
+    alongside: Callable[[], None] | None = None,
+    *,
+    variables=(),
+):
     """Forking saves the imports, which would otherwise be where nearly every kill lands.
 
     `alongside` runs in a thread of the same process, which ends cleanly when it returns.
@@ -60,6 +67,7 @@ def run(scratch: Path, arguments, fault: Fault | None = None, alongside: Callabl
         fault.read_only.chmod(0o500)
     start = time.monotonic()
     if not (child := os.fork()):
+        os.environ.update(variables)
         _child(scratch, [str(word) for word in arguments], fault, alongside, [write for _, write in pipes])
     for _, write in pipes:
         os.close(write)

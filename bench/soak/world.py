@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bench.soak.faults import run
 from reflect import files, locations
+from reflect.kiln.proposal import Proposal
 
 _OLD_NOTE = "---\ntitle: Old\n---\nThe old rule.\n"
 
@@ -19,6 +20,7 @@ class World:
         self.proposals_folder = self.root / ".crucible/proposals"
         self.data_folder = Path(locations.kiln_data_folder(str(self.root)))
         self.cache_folder = Path(locations.kiln_cache_folder(str(self.root)))
+        self.variables = {"REFLECT_KILN": str(self.root)}
         self.staged = {}  # id: its file's bytes
         self.pages = {}  # a note that the person edits: the word that only it holds
         self.transcript = None
@@ -27,7 +29,7 @@ class World:
         self.ask("index")
 
     def ask(self, *arguments):
-        return run(self.scratch, [*arguments, "--json"]).json()
+        return run(self.scratch, [*arguments, "--json"], variables=self.variables).json()
 
     def word(self):
         return "".join(self.rng.choice("bdfgkmnptvz") + self.rng.choice("aeiou") for _ in range(5))
@@ -82,6 +84,8 @@ class World:
         """The first command here is the "next command", which has to recover by itself."""
         pending = {row["id"]: row for row in self.ask("proposals", "list", "--all")}
         self._check_decisions(pending)
+        if command in ("accept", "reject", "undo"):
+            self._check_travelling()
         if command == "run":
             self._check_review()
         if command in ("index", "watch"):
@@ -109,10 +113,18 @@ class World:
             assert all(_lesson(name) in notes[path] for path in holders), f"{name}'s note is partial"
             assert holders or notes[f"old-{name}.md"] == _OLD_NOTE, "a pending proposal changed a note"
 
+    def _check_travelling(self):
+        """`restore` takes the kiln's lock, as any later decision would, and finds nothing missing."""
+        assert self.ask("proposals", "restore") == []
+        decided = self._ledger("SELECT id FROM decisions WHERE action IN ('accept', 'reject')")
+        assert len(list(self.root.glob(".crucible/decisions/*.json"))) == len(decided)
+
     def _check_review(self):
         assert self.ask("run", self.transcript)["sessions"][0]["status"] != "failed"
         [row] = self.ask("proposals", "list", "--all", "--session", self.transcript.stem)
-        assert len(row["evidence"]) == len(set(row["evidence"]))
+        evidence = Proposal(row["id"], row["path"], (self.root / row["path"]).read_bytes()).evidence
+        said = [(item.session, item.quote) for item in evidence]
+        assert len(said) == len(set(said)), f"a quote was doubled: {said}"
         assert self._ledger("SELECT status FROM sessions WHERE id = ?", self.transcript.stem) == [
             ("reviewed",)
         ]

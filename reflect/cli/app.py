@@ -2,7 +2,9 @@
 
 import os
 import sys
+from copy import copy
 from importlib import import_module
+from keyword import iskeyword
 from typing import Annotated
 
 import typer
@@ -18,16 +20,21 @@ COMMANDS = {
     "sweep": "sweep",
     "sessions": "sessions",
     "proposals": "proposals",
+    "import": "importing",
     "index": "index",
     "watch": "index",
     "search": "search",
     "recall": "search",
     "notes": "notes",
+    "guards": "guards",
     "export": "export",
     "status": "status",
+    "projects": "projects",
+    "config": "config",
     "doctor": "doctor",
     "hooks": "hooks",
     "hook": "hooks",
+    "uninstall": "uninstall",
     "mcp": "mcp",
     "trace": "trace",
     "critique": "critique",
@@ -53,7 +60,8 @@ def _root(
     """
 
 
-def build_app(only: str | None = None) -> typer.Typer:
+def build_app(only: str | None = None, subcommand: str | None = None) -> typer.Typer:
+    """The whole command line or, since each command takes time to build, only the one that is named."""
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
@@ -63,12 +71,24 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     app.callback()(_root)
     for name in [only] if only in COMMANDS else COMMANDS:
-        command = getattr(import_module(f"reflect.cli.{COMMANDS[name]}"), name)
+        module = import_module(f"reflect.cli.{COMMANDS[name]}")
+        command = getattr(module, f"{name}_" if iskeyword(name) else name)
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+            app.add_typer(_narrowed(command, subcommand), name=name)
         else:
             app.command(name)(command)
     return app
+
+
+def _narrowed(group: typer.Typer, name: str | None) -> typer.Typer:
+    narrowed = copy(group)
+    asked = [
+        command
+        for command in group.registered_commands
+        if name == (command.name or getattr(command.callback, "__name__", None))
+    ]
+    narrowed.registered_commands = asked or group.registered_commands
+    return narrowed
 
 
 def _take_leading_kiln(arguments: list[str]) -> list[str]:
@@ -86,13 +106,14 @@ def main(arguments: list[str]) -> None:
     output.tolerate_any_text()
     arguments = _take_leading_kiln(arguments)
     try:
-        build_app(arguments[0] if arguments else None)(args=arguments, prog_name="reflect")
+        build_app(*arguments[:2])(args=arguments, prog_name="reflect")
     except ReflectError as error:
         output.fail(error, as_json="--json" in arguments)
         sys.exit(1)
     except OSError as error:
         output.fail(
-            InputError(f"{error}. Check that path and its permissions."), as_json="--json" in arguments
+            InputError(f"{error}.", remedy="Check that path and its permissions."),
+            as_json="--json" in arguments,
         )
         sys.exit(1)
     except KeyboardInterrupt:

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from reflect.api import critique as api
 from reflect.cli import output
 from reflect.cli.learning import TaskOption, announce_staged, announce_stdin, workspace_from
 from reflect.cli.options import BaseUrlOption, JsonOption, KilnOption, ModelOption, ProviderOption, text_from
-from reflect.learn.critic import Critique
-from reflect.learn.rubric import CRITERIA
-from reflect.learn.workspace import require_kiln
+from reflect.learn.critique import run
+from reflect.learn.critique.critic import Critique
+from reflect.learn.critique.rubric import CRITERIA
+from reflect.models.workspace import require_kiln
 
 
 def critique(
@@ -44,13 +44,13 @@ def critique(
     learner = require_kiln(workspace) if learn else None
     announce_stdin(source)
     with redirect_stdout(sys.stderr):  # whatever a rubric's function prints must stay out of the pipe
-        result = api.critique(
+        result = run.critique(
             workspace, task, text_from(source), rubric=rubric or None, threshold=threshold, rounds=rounds
         )
     _report(result, threshold)
     try:
         if learner:
-            proposal = api.propose_learning(learner, result)
+            proposal = run.propose_learning(learner, result)
             announce_staged(proposal.id)
             result = replace(result, proposal=proposal.id)
     finally:  # a failed write must not cost the revision

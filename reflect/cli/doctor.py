@@ -6,8 +6,8 @@ import typer
 
 from reflect.cli import output
 from reflect.cli.options import JsonOption, KilnOption
-from reflect.triggers.doctor import examine
-from reflect.triggers.doctor.check import Check
+from reflect.doctor import examine
+from reflect.doctor.check import Check
 
 _STYLES = {"ok": "", "fixed": "green", "warning": "yellow", "failed": "red"}
 

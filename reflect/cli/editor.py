@@ -24,7 +24,8 @@ def edited(data: bytes, name: str) -> Iterator[bytes]:
         yield files.read_bytes(copy) if copy.exists() else data
     except ReflectError as error:
         if copy.exists() and files.read_bytes(copy).strip() not in (data.strip(), b""):
-            raise type(error)(f"{error} Your edit is kept in {copy}.") from error
+            remedy = f"{error.remedy} Your edit is kept in {copy}.".lstrip()
+            raise type(error)(error.cause, remedy=remedy) from error
         _discard(copy)
         raise
     _discard(copy)
@@ -36,7 +37,7 @@ def _run_editor(path: Path) -> None:
         command = [editor] if os.path.isfile(editor) else shlex.split(editor)
         status = subprocess.run([*command, str(path)], check=False).returncode
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot start the editor `{editor}`: {error}. Set $EDITOR.") from None
+        raise InputError(f"Cannot start the editor `{editor}`: {error}.", remedy="Set $EDITOR.") from None
     if status:
         raise InputError(f"The editor exited with status {status}, so nothing was changed.")
 

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from reflect.api import export as api
 from reflect.cli import output
 from reflect.cli.options import JsonOption, KilnOption, kiln_from
+from reflect.retrieval.export import DEFAULT_CHARS
+from reflect.retrieval.export import export as write_export
 from reflect.text import counted
 
 
@@ -19,7 +20,10 @@ def export(
     include_global: Annotated[
         bool, typer.Option("--global", help="Include your global lessons too.")
     ] = False,
-    max_chars: Annotated[int, typer.Option(help="The most that the block may hold.")] = api.DEFAULT_CHARS,
+    include_personal: Annotated[
+        bool, typer.Option("--personal", help="Include rules that were imported from your personal files.")
+    ] = False,
+    max_chars: Annotated[int, typer.Option(help="The most that the block may hold.")] = DEFAULT_CHARS,
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing; exit 1 if it is out of date.")
     ] = False,
@@ -27,8 +31,13 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write this project's lessons into a marked block of AGENTS.md or CLAUDE.md."""
-    done = api.export(
-        kiln_from(kiln_path), file, include_global=include_global, max_chars=max_chars, check=check
+    done = write_export(
+        kiln_from(kiln_path),
+        file,
+        include_global=include_global,
+        include_personal=include_personal,
+        max_chars=max_chars,
+        check=check,
     )
     if done.left_out:
         output.warn(f"Left out {counted(len(done.left_out), 'lesson')} that did not fit. Raise --max-chars.")

@@ -5,22 +5,16 @@ from typing import Annotated
 
 import typer
 
+from reflect import agents
 from reflect.cli import output
 from reflect.cli.options import JsonOption, KilnOption, kiln_from
 from reflect.errors import KilnError
-from reflect.triggers import install as installer
+from reflect.hooks import install as installer
 
-hooks = typer.Typer(help="Run reflect unattended: from an agent, git or cron.", no_args_is_help=True)
-
-
-class _Target(StrEnum):
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    GEMINI = "gemini"
-    GIT = "git"
-    CRON = "cron"
+hooks = typer.Typer(help="Run reflect unattended: from an agent, git or a timer.", no_args_is_help=True)
 
 
+_Target = StrEnum("_Target", {target: target for target in installer.TARGETS})  # type: ignore[misc]
 _TargetArgument = Annotated[_Target, typer.Argument(help="Where the hook runs.")]
 _ProjectOption = Annotated[
     bool, typer.Option("--project", help="Use the agent's settings in this project, not your own.")
@@ -36,7 +30,7 @@ def install(
     kiln_path: KilnOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add a hook, and keep everything else in its file."""
+    """Add a hook or upgrade it, and keep everything else in its file."""
     try:
         kiln = kiln_from(kiln_path)
     except KilnError:
@@ -66,7 +60,10 @@ def list_hooks(kiln_path: KilnOption = None, as_json: JsonOption = False) -> Non
     if as_json:
         output.emit(rows)
         return
-    cells = [[row.target, "yes" if row.installed else "no", row.path] for row in rows]
+    cells = [
+        [row.target, "outdated" if row.outdated else "yes" if row.installed else "no", row.path]
+        for row in rows
+    ]
     output.table(["Hook", "Installed", "Where"], cells, wrap="Where")
     for row in rows:
         if row.problem:
@@ -82,8 +79,11 @@ def _report(done: installer.Installed, dry_run: bool, as_json: bool) -> None:
         output.say(line, {"+": "green", "-": "red"}.get(line[:1], "dim"))
 
 
-def hook(agent: Annotated[str, typer.Argument(help="claude-code, codex, gemini or git.")]) -> None:
+def hook(
+    agent: Annotated[str, typer.Argument(help=f"{', '.join(agents.WITH_HOOKS)} or git.")],
+    kiln_path: KilnOption = None,
+) -> None:
     """What an installed hook runs. It reads the agent's event on stdin, and always exits 0."""
-    from reflect.triggers.hook import main
+    from reflect.hooks.entry import main
 
-    main([agent])
+    main([agent, f"--kiln={kiln_path}"] if kiln_path else [agent])

@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
-from reflect.api import watcher
-from reflect.api.index import SyncReport, sync
 from reflect.cli import output
 from reflect.cli.options import JsonOption, KilnOption, kiln_from
+from reflect.retrieval import remote
+from reflect.retrieval.client import sync
+from reflect.retrieval.interface import SyncReport
 from reflect.text import counted
 
 _WARNINGS_SHOWN = 5
@@ -47,11 +48,11 @@ def watch(
     """Keep the index current and warm, and answer searches and hooks. Ctrl-C ends it."""
     opened = kiln_from(kiln)
     if stop:
-        stopped = watcher.stop(opened)
+        stopped = remote.stop(opened)
     else:
-        from reflect.serve import watch as serving
+        from reflect.watcher import process
 
-        serving.watch(opened, background=background, ended=_signalled(), report=_log)
+        process.watch(opened, background=background, ended=_signalled(), report=_log)
         stopped = True
     if as_json:
         output.emit({"stopped": stopped})

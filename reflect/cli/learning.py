@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from reflect import locations
+from reflect import routing
 from reflect.cli import output
 from reflect.cli.options import kiln_from
 from reflect.kiln.kiln import current_folder
-from reflect.learn.workspace import Workspace, no_kiln
+from reflect.models.workspace import Workspace, no_kiln
 
 AgentArgument = Annotated[
     list[str],
@@ -31,7 +31,7 @@ TimeoutOption = Annotated[
 
 def workspace_from(path: Path | None, **settings: object) -> Workspace:
     """The kiln if there is one, and otherwise the user's own settings."""
-    if path or locations.find_kiln(current_folder()):
+    if path or routing.find_kiln(current_folder()):
         return kiln_from(path, **settings)
     workspace = no_kiln(**settings)
     for notice in workspace.notices:

@@ -47,7 +47,9 @@ def warn(line: str) -> None:
 def fail(error: ReflectError, *, as_json: bool = False) -> None:
     note(f"error: {error}", "red")
     if as_json and not _json_printed:
-        emit({"error": str(error), "type": type(error).__name__})
+        emit(
+            {"error": str(error), "type": type(error).__name__, "cause": error.cause, "remedy": error.remedy}
+        )
 
 
 def emit(value: object) -> None:
@@ -65,15 +67,16 @@ def _jsonable(value: object) -> object:
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[str]], *, wrap: str = "") -> None:
-    """Aligned columns. Only the column named by `wrap` gives way on a narrow terminal."""
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]], *, wrap: str | Sequence[str] = ()) -> None:
+    """Aligned columns. Only the columns named by `wrap` give way on a narrow terminal."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    wrapping = [wrap] if isinstance(wrap, str) else wrap
     grid = Table(box=None, pad_edge=False, header_style="bold")
     for heading in headings:
-        grid.add_column(heading, no_wrap=heading != wrap, overflow="fold")
+        grid.add_column(heading, no_wrap=heading not in wrapping, overflow="fold")
     for row in rows:
         grid.add_row(*(Text(squeeze(visible(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 10_000).print(grid)

@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reflect.api import proposals as api
-from reflect.cli import decide, output
+from reflect.cli import decide, hints, output
 from reflect.cli.options import JsonOption, KilnOption, kiln_from, project_from, text_from
 from reflect.cli.selection import (
     MaxConfidence,
@@ -22,6 +21,7 @@ from reflect.cli.selection import (
 from reflect.kiln import queue
 from reflect.kiln.kiln import Kiln
 from reflect.kiln.proposal import Proposal
+from reflect.staging import pending
 from reflect.text import counted, squeeze
 
 proposals = typer.Typer(help="See, accept and reject staged lessons.", no_args_is_help=True)
@@ -58,7 +58,7 @@ def list_(
         output.warn(message)
     shown = [item for item in (loaded.proposals if everything else loaded.pending) if wanted.matches(item)]
     if as_json or layout is Format.json:
-        output.emit([api.describe(kiln, proposal) for proposal in shown])
+        output.emit([pending.describe(kiln, proposal) for proposal in shown])
         return
     if layout is Format.ids:
         for proposal in shown:
@@ -75,8 +75,9 @@ def list_(
 
 def _remarks(kiln: Kiln, proposal: Proposal) -> list[str]:
     kind = [] if proposal.kind == "create" else [proposal.kind]
-    seen = [f"seen in {proposal.seen} sessions"] if proposal.seen > 1 else []
-    return [*kind, *seen, *api.warnings(kiln, proposal)]
+    seen = [f"you asked for this in {proposal.seen} sessions"] if proposal.seen > 1 else []
+    guard = [f"guard: {described}"] if (described := pending.guard_line(proposal)) else []
+    return [*kind, *seen, *guard, *pending.warnings(kiln, proposal)]
 
 
 def _print_table(kiln: Kiln, shown: list[Proposal]) -> None:
@@ -86,9 +87,9 @@ def _print_table(kiln: Kiln, shown: list[Proposal]) -> None:
         for proposal in group:
             remarks = "".join(f" ({remark})" for remark in _remarks(kiln, proposal))
             title = f"{'' if proposal is group[0] else '↳ '}{proposal.title}{remarks}"
-            project = (proposal.project or "global").rpartition("/")[2][:16]
-            rows.append([short.get(proposal.id, proposal.id), title, project, output.age(proposal.staged_at)])
-    output.table(["ID", "Title", "Project", "Age"], rows, wrap="Title")
+            project = hints.project_cell(proposal.project)
+            rows.append([short.get(proposal.id, proposal.id), title, project, output.age(proposal.said_at)])
+    output.table(["ID", "Title", "Project", "Said"], rows, wrap="Title")
     output.note(f"{counted(len(shown), 'proposal')}. Decide with `reflect proposals review`.")
 
 
@@ -129,7 +130,7 @@ def show(
         return
     proposal.check()
     if as_json:
-        output.emit(api.describe(kiln, proposal))
+        output.emit(pending.describe(kiln, proposal))
     else:
         from reflect.cli.screen.card import print_card
 
@@ -154,9 +155,9 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Stage a proposal of your own."""
-    from reflect.api.staging import propose
-    from reflect.cli.outcomes import index_first
+    from reflect.cli.review_report import index_first
     from reflect.redact import PLACEHOLDER_START
+    from reflect.staging.gate import propose
 
     kiln = kiln_from(kiln_path)
     body = text_from("-") if body == "-" else body
@@ -183,7 +184,7 @@ def add(
             "Use `--project .` in the project, or a name like github.com/acme/shop."
         )
     if as_json:
-        output.emit(api.describe(kiln, proposal))
+        output.emit(pending.describe(kiln, proposal))
         return
     output.say(f"{'Merged into' if proposal.id in earlier else 'Staged'} {proposal.id}")
     for remark in _remarks(kiln, proposal) + [f"related: {note.path}" for note in proposal.related]:
@@ -197,14 +198,16 @@ def edit(proposal_id: IdArgument, kiln_path: KilnOption = None, as_json: JsonOpt
 
     kiln = kiln_from(kiln_path)
     proposal = queue.find(kiln, proposal_id)
-    with edited(api.editable(kiln, proposal), f"{proposal.id}.md") as data:
-        saved = api.save_edit(kiln, proposal, data)
+    with edited(pending.editable(kiln, proposal), f"{proposal.id}.md") as data:
+        saved = pending.save_edit(kiln, proposal, data)
     saved.check()
     if as_json:
-        output.emit(api.describe(kiln, saved))
+        output.emit(pending.describe(kiln, saved))
     else:
         output.say(f"{'Nothing changed in' if saved.data == proposal.data else 'Saved'} {saved.id}")
 
 
-for _command in (decide.review, decide.accept, decide.reject, decide.undo):
+for _command in (decide.review, decide.accept, decide.reject, decide.undo, decide.restore):
     proposals.command()(_command)
+for _other in (hints.hints, hints.promote, hints.split):
+    proposals.command()(_other)

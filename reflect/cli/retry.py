@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from reflect.api import retry as api
 from reflect.cli import output
 from reflect.cli.learning import AgentArgument, TaskOption, TimeoutOption, announce_staged, workspace_from
 from reflect.cli.options import BaseUrlOption, JsonOption, KilnOption, ModelOption, ProviderOption
-from reflect.learn.plans import Try
+from reflect.learn.retry import run
+from reflect.learn.retry.plans import Try
 from reflect.text import squeeze
 
 
@@ -29,7 +29,7 @@ def retry(
 ) -> None:
     """Run an agent until a check passes, with a plan made from each failure. Exits 1 if it never does."""
     workspace = workspace_from(kiln, model=model, provider=provider, base_url=base_url)
-    result = api.retry(
+    result = run.retry(
         workspace, task, agent, check=check, tries=tries, window=window, timeout=timeout, on_try=_report
     )
     for notice in result.notices:

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from reflect import transcripts
-from reflect.api.review import Outcome, review_paths, review_session
-from reflect.cli import outcomes, output
+from reflect.cli import output, review_report
 from reflect.cli.options import (
     BaseUrlOption,
     JsonOption,
@@ -20,6 +19,8 @@ from reflect.cli.options import (
 )
 from reflect.errors import InputError
 from reflect.kiln.kiln import Kiln, current_folder
+from reflect.ledger.reviews import Cause
+from reflect.review.run import Outcome, gathered, review_paths, review_session
 from reflect.text import counted
 from reflect.transcripts.discovery import latest_for
 
@@ -48,21 +49,24 @@ def run(
     limits_given = {"min_turns": min_turns, "max_proposals": max_proposals, "timeout": timeout}
     kiln = kiln_from(kiln_path, model=model, provider=provider, base_url=base_url, **limits_given)
     sources = paths or [_latest_session()]
-    outcomes.announce_reviewer(kiln)
-    outcomes.index_first(kiln)
+    review_report.announce_reviewer(kiln)
+    review_report.index_first(kiln)
     done = []
     for outcome in _review(kiln, sources, again=again, dry_run=dry_run):
-        outcomes.print_outcome(outcome)
+        review_report.print_outcome(outcome)
         done.append(outcome)
+    done = review_report.with_new_warnings(done, gathered(kiln, done))
     if dry_run and not as_json:
         _print_requests(done)
-    outcomes.finish(kiln, done, as_json)
+    review_report.finish(kiln, done, as_json)
 
 
 def _latest_session() -> str:
     found = latest_for(Path(current_folder()))
     if found is None:
-        raise InputError("Found no agent's session for this folder. Name a transcript: `reflect run PATH`.")
+        raise InputError(
+            "Found no agent's session for this folder.", remedy="Name a transcript: `reflect run PATH`."
+        )
     output.note(f"This project's latest session is {found.path}")
     return found.path
 
@@ -76,11 +80,11 @@ def _review(kiln: Kiln, sources: Sequence[str], *, again: bool, dry_run: bool) -
             for session in transcripts.read_bytes_as_sessions(stdin_bytes()):
                 yield review_session(kiln, session, again=again, dry_run=dry_run)
         except InputError as error:
-            yield Outcome("-", "-", "failed", str(error))
+            yield Outcome("-", "-", "failed", str(error), cause=Cause.UNREADABLE)
 
 
 def _print_requests(done: Sequence[Outcome]) -> None:
-    from reflect.triggers import estimate
+    from reflect.sweep import estimate
 
     for outcome in done:
         for number, request in enumerate(outcome.requests, 1):

@@ -5,18 +5,18 @@ from typing import Annotated
 
 import typer
 
-from reflect.api import index
+from reflect import agents, projects
 from reflect.cli import output
+from reflect.cli.hits import show_hits
 from reflect.cli.options import JsonOption, KilnOption, kiln_from, text_from
 from reflect.errors import SettingError
 from reflect.index.corpus import Filter
 from reflect.kiln.kiln import current_folder
-from reflect.ledger import usage
-from reflect.recall.hit import Hit
-from reflect.text import squeeze
+from reflect.retrieval import client
+from reflect.retrieval.interface import Question
 
 _KINDS = ("note", "lesson", "reasoning", "critique")
-_Explain = Annotated[bool, typer.Option("--explain", help="Show why each note ranked.")]
+_Explain = Annotated[bool, typer.Option("--explain", help="Show why each note ranked, or was left out.")]
 
 
 def search(
@@ -60,69 +60,66 @@ def search(
         min_quality=min_quality,
     )
     with output.progress("Indexing") as progress:
-        results = index.search(opened, " ".join(query), limit=limit, where=where, progress=progress)
-    _show(results, "No note matches.", explain=explain, as_json=as_json)
+        results = client.search(opened, " ".join(query), limit=limit, where=where, progress=progress)
+    for notice in results.notices:
+        output.warn(notice)
+    show_hits([(hit, None) for hit in results.hits], "No note matches.", explain=explain, as_json=as_json)
 
 
 def recall(
-    prompt: Annotated[list[str], typer.Argument(help="The prompt, or - for stdin.", show_default=False)],
+    prompt: Annotated[
+        list[str] | None, typer.Argument(help="The prompt, or - for stdin.", show_default=False)
+    ] = None,
     session: Annotated[
         str | None,
         typer.Option(metavar="ID", help="Count the notes as recalled in this session, and give none twice."),
+    ] = None,
+    start: Annotated[
+        bool, typer.Option("--start", help="Show the briefing that a session here starts with.")
+    ] = False,
+    agent: Annotated[
+        str, typer.Option(metavar="NAME", help="Leave out what this agent's own instruction files say.")
+    ] = "",
+    wrong: Annotated[
+        str | None,
+        typer.Option(metavar="NOTE", help="Mark this note as wrong for the prompt, or for its last one."),
+    ] = None,
+    unmark: Annotated[
+        str | None, typer.Option(metavar="NOTE", help="Forget that this note was ever marked as wrong.")
     ] = None,
     explain: _Explain = False,
     as_json: JsonOption = False,
     kiln: KilnOption = None,
 ) -> None:
     """Show the notes that an agent would be given for a prompt: at most three, often none."""
-    opened = kiln_from(kiln)
-    text = text_from("-") if prompt == ["-"] else " ".join(prompt)
-    with output.progress("Indexing") as progress:
-        results = index.recall(opened, text, progress=progress)
-    if session:
-        given = usage.in_context(opened.ledger, session)
-        results = index.Results([hit for hit in results.hits if hit.key not in given], results.notices)
-        usage.record(opened.ledger, [hit.key for hit in results.hits], "recalled", session)
-    _show(results, "No note applies.", explain=explain, as_json=as_json)
+    if sum(map(bool, (start, wrong or prompt, unmark))) != 1:
+        raise typer.BadParameter("Give one of a prompt, --start, --wrong and --unmark.", param_hint="PROMPT")
+    if agent and agent not in agents.WITH_HOOKS:
+        raise typer.BadParameter(
+            f"{agent!r} is not one of {', '.join(agents.WITH_HOOKS)}.", param_hint="--agent"
+        )
+    from reflect.cli import recalling  # `search` starts sooner without it
+
+    kilns = recalling.kilns_here(kiln_from(kiln), is_named=kiln is not None)
+    text = text_from("-") if prompt == ["-"] else " ".join(prompt or ())
+    if start:
+        recalling.show_briefing(kilns, agent, session or "", as_json=as_json)
+    elif wrong:
+        recalling.mark_wrong(kilns, wrong, text if prompt else None, as_json=as_json)
+    elif unmark:
+        recalling.unmark(kilns, unmark, as_json=as_json)
+    else:
+        question = Question(text, current_folder(), agent, explain=explain)
+        recalling.show_recalled(kilns, question, session or "", as_json=as_json)
 
 
 def _project_named(name: str) -> str:
-    from reflect import projects
-
     if not name.startswith((".", "/", "~")):
         return projects.normalise_remote(name) or name
     folder = os.path.normpath(os.path.join(current_folder(), os.path.expanduser(name)))
     if project := projects.project_of(folder):
         return project
     raise SettingError(
-        f"{folder} is in no git repository with a remote or a commit. "
-        "Name the project as its notes do, such as github.com/owner/name."
+        f"{folder} is in no git repository with a remote or a commit.",
+        remedy="Name the project as its notes do, such as github.com/owner/name.",
     )
-
-
-def _show(results: index.Results, nothing: str, *, explain: bool, as_json: bool) -> None:
-    for notice in results.notices:
-        output.warn(notice)
-    if as_json:
-        output.emit([_row(hit, explain) for hit in results.hits])
-        return
-    if not results.hits:
-        output.note(nothing)
-    for number, hit in enumerate(results.hits):
-        if number:
-            output.say()
-        output.say(squeeze(hit.title), "bold")
-        output.say(f"  {hit.path}  ({hit.score:.2f})", "cyan")
-        if hit.snippet:
-            output.say(f"  {squeeze(hit.snippet)}")
-        if explain:
-            output.say("  " + ", ".join(_signal(name, value) for name, value in hit.why.items()), "dim")
-
-
-def _row(hit: Hit, explain: bool) -> dict[str, object]:
-    row = {"path": hit.path, "title": hit.title, "score": round(hit.score, 4), "snippet": hit.snippet}
-    return row | {"why": hit.why} if explain else row
-
-
-def _signal(name: str, value: float | str) -> str:
-    return f"{name} {value:.2f}" if isinstance(value, float) else f"{name} {value}"

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from reflect.api.proposals import Selection
 from reflect.cli.options import project_from, seconds_in
+from reflect.staging.pending import Selection
 
 SessionFilter = Annotated[str | None, typer.Option("--session", metavar="ID", help="Only from this session.")]
 ProjectFilter = Annotated[

@@ -8,17 +8,16 @@ from typing import Annotated
 
 import typer
 
-from reflect import projects, transcripts
+from reflect import projects, routing, transcripts
 from reflect.cli import output
 from reflect.cli.options import JsonOption, KilnOption, kiln_from, seconds_in, stdin_bytes
 from reflect.errors import TranscriptError
 from reflect.kiln.kiln import current_folder
 from reflect.ledger import reviews
 from reflect.ledger.reviews import ReviewRecord
-from reflect.text import timestamp
+from reflect.text import counted, timestamp
 from reflect.transcripts import discovery
 from reflect.transcripts.session import Message, Session
-from reflect.triggers import routing
 
 sessions = typer.Typer(help="Find and read agents' sessions.", no_args_is_help=True)
 _LISTED = 30
@@ -84,11 +83,13 @@ def show(
 ) -> None:
     """Print what the reviewer would read, with secrets redacted. It needs no kiln."""
     from reflect.review import digest
-    from reflect.review.prepare import redacted
+    from reflect.transcripts.prepare import redacted
 
     found = [redacted(session) for session in _read(path)]
-    for warning in (warning for session in found for warning in session.warnings):
+    for warning in dict.fromkeys(warning for session in found for warning in session.warnings):
         output.warn(warning)
+    if unknown := sum(session.unknown_records for session in found):
+        output.note(f"Passed over {counted(unknown, 'record')} of an unknown kind.")
     if as_json:
         output.emit([_as_json(session) for session in found])
         return
@@ -119,15 +120,11 @@ def _in_full(message: Message) -> str:
 
 
 def _as_json(session: Session) -> dict[str, object]:
-    messages = [
-        {"role": message.role, "text": message.text}
-        | (
-            {"tool": message.tool, "call": message.call, "failed": message.failed}
-            if message.role == "tool"
-            else {}
-        )
-        for message in session.messages
-        if message.text or message.call
-    ]
-    details = {key: getattr(session, key) for key in ("id", "format", "source", "cwd", "started", "excluded")}
-    return details | {"messages": messages}
+    messages = [_message_as_json(message) for message in session.messages if message.text or message.call]
+    keys = ("id", "format", "version", "source", "cwd", "started", "excluded", "warnings")
+    return {key: getattr(session, key) for key in keys} | {"messages": messages}
+
+
+def _message_as_json(message: Message) -> dict[str, object]:
+    about_call = ("tool", "call", "failed", "rejected", "edited") if message.role == "tool" else ()
+    return {key: getattr(message, key) for key in ("role", "text", *about_call)}

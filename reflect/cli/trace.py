@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from reflect import files
-from reflect.api import traces
 from reflect.cli import output
 from reflect.cli.learning import announce_staged, announce_stdin, workspace_from
 from reflect.cli.options import (
@@ -22,10 +21,11 @@ from reflect.cli.options import (
 )
 from reflect.errors import InputError
 from reflect.kiln.kiln import Kiln
-from reflect.learn.evaluate import STRUCTURAL, Evaluation
-from reflect.learn.markup import as_markup
-from reflect.learn.trace import Trace
-from reflect.learn.workspace import require_kiln
+from reflect.models.workspace import require_kiln
+from reflect.traces.evaluate import STRUCTURAL, Evaluation
+from reflect.traces.labelled_steps import as_markup
+from reflect.traces.propose import evaluate_trace, propose_trace, read_trace
+from reflect.traces.trace import Trace
 
 trace = typer.Typer(help="Extract and score the reasoning that solved a problem.", no_args_is_help=True)
 
@@ -55,7 +55,7 @@ def extract(
 ) -> None:
     """Turn text or a session into typed steps."""
     opened = kiln_from(kiln, trace_threshold=threshold) if propose else None
-    found = traces.read_trace(_input(source), session=session, markup=markup, agent=agent, prose=prose)
+    found = read_trace(_input(source), session=session, markup=markup, agent=agent, prose=prose)
     if found is None:
         output.note("No reasoning found, so there is no trace.")
         if as_json:
@@ -68,7 +68,7 @@ def extract(
             f"Trace {found.id}: {context.task_type}, {context.domain}, {context.complexity} complexity, "
             f"outcome {context.outcome}."
         )
-    staged = {"proposal": _propose(opened, found, traces.evaluate_trace(opened, found))} if opened else {}
+    staged = {"proposal": _propose(opened, found, evaluate_trace(opened, found))} if opened else {}
     if as_json:
         output.emit(asdict(found) | staged)
 
@@ -90,10 +90,12 @@ def evaluate(
         kiln, trace_threshold=threshold, eval_model=model, eval_provider=provider, eval_base_url=base_url
     )
     opened = require_kiln(workspace) if propose else None
-    found = traces.read_trace(_input(source), session=session)
+    found = read_trace(_input(source), session=session)
     if found is None:
-        raise InputError("No reasoning found, so there is nothing to evaluate. Give a trace or a transcript.")
-    evaluation = traces.evaluate_trace(workspace, found)
+        raise InputError(
+            "No reasoning found, so there is nothing to evaluate.", remedy="Give a trace or a transcript."
+        )
+    evaluation = evaluate_trace(workspace, found)
     if evaluation.evaluator == STRUCTURAL:
         output.note(
             "No model is configured. Structural checks judge a trace's shape, and not whether it is right."
@@ -117,7 +119,7 @@ def _input(source: str) -> bytes | Path:
 
 
 def _propose(kiln: Kiln, found: Trace, evaluation: Evaluation) -> str | None:
-    proposal = traces.propose_trace(kiln, found, evaluation)
+    proposal = propose_trace(kiln, found, evaluation)
     if proposal:
         announce_staged(proposal.id)
     elif evaluation.should_store:

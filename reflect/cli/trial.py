@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from reflect.api import trial as api
 from reflect.cli import output
 from reflect.cli.learning import AgentArgument, TimeoutOption
 from reflect.cli.options import JsonOption, KilnOption, kiln_from
+from reflect.learn.trial import run
 
 
 def trial(
@@ -31,7 +31,7 @@ def trial(
     opened = kiln_from(kiln)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the copies are removed
     with output.progress("Runs") as progress:
-        result = api.trial(
+        result = run.trial(
             opened, lesson, tasks, agent, repeats=repeats, jobs=jobs, timeout=timeout, progress=progress
         )
     if as_json:

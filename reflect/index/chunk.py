@@ -2,44 +2,53 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from reflect.index.packed import without_packed_data
 from reflect.kiln.notes import Note
+from reflect.lesson_body import is_links_line
+from reflect.redact import without_private_spans
+from reflect.sentences import split_sentences
 from reflect.text import clip, squeeze
 
-VERSION = 1
+VERSION = 3
 _TOKENS = 230  # the embedder reads 256, and our count can fall short by a tenth
 _LABEL_TOKENS = 80
+_MOST_ALIASES = 8  # each is a passage, since a name is lost in a long one
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
-_RELATED = re.compile(r"Related:(?:[ ,]*\[\[[^\[\]]*\]\])+\.?")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 # Roughly the embedder's word pieces, erring towards too many. Loading its tokenizer would need the model.
 _PIECE = re.compile(r"[A-Za-z][a-z]{0,6}(?![A-Za-z0-9])|[A-Za-z][a-z]{0,3}|[0-9]{1,2}|\S")
 _HANGUL = re.compile("[\uac00-\ud7a3]")
 
 
 def prose(note: Note) -> str:
-    """The body without a heading that repeats the title, and without the closing line of related notes."""
-    body = note.body.strip()
+    """The body without packed data, a heading that repeats the title, or the closing line of links."""
+    body = without_packed_data(note.body).strip()
     first, _, rest = body.partition("\n")
     heading = _HEADING.fullmatch(first)
     if heading and heading[1].strip() == note.title:
         body = rest
     rest, _, last = body.rpartition("\n")
-    return (rest if _RELATED.fullmatch(last.strip()) else body).strip()
+    return (rest if is_links_line(last.strip()) else body).strip()
 
 
 def chunks(note: Note) -> list[str]:
     """Each passage is a line with the title and heading, then text. An edit changes its own section only."""
+    # Cut first: once a span is split between passages, nothing shows that a passage is inside it.
+    note = replace(note, title=without_private_spans(note.title), body=without_private_spans(note.body))
     passages = []
     for heading, section in _sections(prose(note)):
         label = _label(f"{note.title}: {heading}" if heading else note.title)
         passages += [f"{label}\n{text}" for text in _packed(section, _TOKENS - _tokens(label))]
-    return list(dict.fromkeys(passages)) or [_label(f"{note.title} {prose(note)}")]
+    passages = passages or [_label(f"{note.title} {prose(note)}")]
+    aliases = [_label(without_private_spans(alias)) for alias in note.aliases[:_MOST_ALIASES]]
+    return list(dict.fromkeys(passages + [f"{alias}\n{_label(note.title)}" for alias in aliases]))
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := squeeze(part))]
+    """Each on one line, with single spaces."""
+    return [squeeze(sentence) for sentence in split_sentences(text)]
 
 
 def _label(text: str) -> str:

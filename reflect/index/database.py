@@ -12,8 +12,7 @@ from reflect import files
 from reflect.config import Settings
 from reflect.errors import BusyError, ReflectError, StoreError, WriteError
 from reflect.index import schema
-from reflect.kiln.notes import Note
-from reflect.kiln.sharing import is_shared
+from reflect.kiln.sharing import is_shared_path
 
 Row = tuple[Any, ...]
 _LAYOUTS = {schema.CATALOG_FILE: schema.CATALOG, schema.VECTORS_FILE: schema.VECTORS}
@@ -31,7 +30,9 @@ class DamagedIndexError(StoreError):
     """The catalog or the vector cache cannot be read. `discard` clears the way for a new one."""
 
     def __init__(self, folder: Path, inodes: list[int | None], cause: object, vectors_too: bool) -> None:
-        super().__init__(f"The index in {folder} is damaged: {cause}. Run `reflect index --rebuild`.")
+        super().__init__(
+            f"The index in {folder} is damaged: {cause}.", remedy="Run `reflect index --rebuild`."
+        )
         self._folder, self._inodes, self._vectors_too = folder, inodes, vectors_too
 
     def discard(self) -> None:
@@ -68,10 +69,7 @@ class Database:
     def share(self, settings: Settings) -> None:
         @lru_cache(maxsize=100_000)
         def shared(path: bytes, lesson: int, private: int) -> bool:
-            note = Note(
-                os.fsdecode(path), "", "", "", reflect_id="-" if lesson else None, private=private > 0
-            )
-            return is_shared(note, settings)
+            return not private and is_shared_path(os.fsdecode(path), settings, lesson=bool(lesson))
 
         if self._sharing != sharing_key(settings):
             self._sharing = sharing_key(settings)
@@ -156,7 +154,9 @@ class Database:
     def _explanation(self, error: Exception) -> ReflectError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            return BusyError(f"Another process is holding the index in {self._folder}. Try again shortly.")
+            return BusyError(
+                f"Another process is holding the index in {self._folder}.", remedy="Try again shortly."
+            )
         if code in _CANNOT_WRITE and self.is_current():
             return _cannot_write(self._folder, error)
         return self.damaged(error)
@@ -174,8 +174,8 @@ def remove_other_layouts(folder: Path) -> None:
 
 def _cannot_write(folder: Path, error: Exception) -> WriteError:
     return WriteError(
-        f"Cannot write the index in {folder}: {error}. Free some disk space, make that folder writable, "
-        "or point XDG_CACHE_HOME at another."
+        f"Cannot write the index in {folder}: {error}.",
+        remedy="Free some disk space, make that folder writable, or point XDG_CACHE_HOME at another.",
     )
 
 

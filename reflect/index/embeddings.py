@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,14 +12,17 @@ from reflect import files
 from reflect.config import DEFAULT_EMBEDDER, Settings
 from reflect.errors import EmbedderError
 from reflect.index import catalog
+from reflect.index.chunk import chunks
 from reflect.index.database import Database
 from reflect.index.fingerprint import model_folder, model_key
 from reflect.index.progress import Progress
+from reflect.kiln import outgoing
 from reflect.kiln.kiln import Kiln
+from reflect.kiln.notes import Note
 from reflect.text import well_formed
 
 if TYPE_CHECKING:
-    from reflect.index.embed import Embedder, Vectors
+    from reflect.index.local_embedder import Embedder, Vectors
 
 _TEXT_LENGTH = 8000  # far more than an embedder reads
 _TEXTS_KEPT = 5000  # queries and proposals
@@ -30,7 +34,7 @@ _LOCAL_BATCH = 48  # cores idle at the end of each, and a note edited meanwhile 
 
 class Embeddings:
     def __init__(self, kiln: Kiln) -> None:
-        self._settings = kiln.settings
+        self.kiln = kiln  # its settings say what an endpoint may be sent
         self._folder = model_folder(kiln)
         self.name = kiln.settings.embedder
         self.model = model_key(kiln)
@@ -58,7 +62,7 @@ class Embeddings:
             and self._loading.acquire(timeout=10)
         ):
             try:
-                self._embedder = self._embedder or _open_embedder(self._settings, self._folder)
+                self._embedder = self._embedder or _open_embedder(self.kiln.settings, self._folder)
                 self.problem = None
             except EmbedderError as error:
                 self._failed(error)
@@ -70,9 +74,13 @@ class Embeddings:
         """End the pause that follows a failure."""
         self._retry_at = 0
 
+    def sendable(self, text: str) -> str:
+        return outgoing.cleared_text(text) if self.is_remote else text
+
     def for_texts(self, db: Database, texts: Sequence[str]) -> "Vectors | None":
         """Queries and proposals. New vectors wait for `save`, so that answering writes nothing."""
-        by_hash = {files.content_hash(text[:_TEXT_LENGTH]): text[:_TEXT_LENGTH] for text in texts}
+        texts = [self.sendable(text)[:_TEXT_LENGTH] for text in texts]
+        by_hash = {files.content_hash(text): text for text in texts}
         cached = "SELECT vector FROM text_vectors WHERE model = ? AND hash = ?"
         found = {key: self._unsaved.get(key) or db.value(cached, self.model, key) for key in by_hash}
         if new := [key for key, vector in found.items() if vector is None]:
@@ -80,7 +88,7 @@ class Embeddings:
                 return None
             self._unsaved.update(zip(new, vectors, strict=True))
             found.update(zip(new, vectors, strict=True))
-        return matrix(db, [found[files.content_hash(text[:_TEXT_LENGTH])] for text in texts])
+        return matrix(db, [found[files.content_hash(text)] for text in texts])
 
     def save(self, db: Database) -> None:
         unsaved = self._unsaved.copy()
@@ -92,8 +100,9 @@ class Embeddings:
             self._unsaved.pop(key, None)
 
     def backlog(self, db: Database) -> list[str]:
-        """The hashes of the passages that are still to be embedded, newest first."""
-        rows = db.execute(f"SELECT p.hash {self._missing} GROUP BY 1 ORDER BY max(p.id) DESC", self.model)
+        """The hashes of the passages that are still to be embedded: lessons first, then the newest."""
+        order = "max(n.lesson OR n.pinned) DESC, max(p.id) DESC"
+        rows = db.execute(f"SELECT p.hash {self._missing} GROUP BY 1 ORDER BY {order}", self.model)
         return [digest for (digest,) in rows]
 
     def waiting_notes(self, db: Database) -> set[str]:
@@ -103,11 +112,9 @@ class Embeddings:
     def embed_passages(self, db: Database, hashes: list[str], progress: Progress) -> int:
         """Returns how many were embedded. Each batch is saved, so an interrupted run resumes."""
         size, embedded = _REMOTE_BATCH if self.is_remote else _LOCAL_BATCH, 0
-        wanted = f"SELECT p.text {self._missing} AND p.hash = ? LIMIT 1"
         for start in range(0, len(hashes), size):
             with self._embedding:
-                texts = {key: db.value(wanted, self.model, key) for key in hashes[start : start + size]}
-                if texts := {key: text for key, text in texts.items() if text is not None}:
+                if texts := self._texts(db, hashes[start : start + size]):
                     if (vectors := self._embed(db, list(texts.values()))) is None:
                         break
                     with db.writing():
@@ -136,6 +143,18 @@ class Embeddings:
         return f"""FROM passages p JOIN notes n ON n.id = p.note
             WHERE NOT EXISTS (SELECT 1 FROM passage_vectors v WHERE v.model = ? AND v.hash = p.hash)
             AND {catalog.SHARED if self.is_remote else 1}"""
+
+    def _texts(self, db: Database, hashes: list[str]) -> dict[str, str]:
+        """What to embed for each of these passages that still lacks a vector."""
+        wanted = f"SELECT p.text, n.id {self._missing} AND p.hash = ? LIMIT 1"
+        rows = {key: row for key in hashes for row in db.execute(wanted, self.model, key)}
+        if not self.is_remote:
+            return {key: text for key, (text, _) in rows.items()}
+        sendable: dict[str, str] = {}
+        for number in {number for _, number in rows.values()}:
+            for note in catalog.read(db, "id = ?", number):
+                sendable |= _cleared_passages(self.kiln, note)
+        return {key: sendable[text] for key, (text, _) in rows.items() if text in sendable}
 
     def _embed(self, db: Database, texts: list[str]) -> list[bytes] | None:
         if not self.load() or self._embedder is None:
@@ -176,12 +195,25 @@ def matrix(db: Database, vectors: Sequence[bytes]) -> "Vectors":
         raise db.damaged(error) from error
 
 
+def _cleared_passages(kiln: Kiln, note: Note) -> dict[str, str]:
+    """For each passage, the one in its place once the whole note is cleared. Half a secret looks harmless."""
+    if (cleared := outgoing.cleared(kiln, note, "embedder")) is None:
+        return {}
+    ours = [well_formed(text) for text in chunks(note)]
+    theirs = chunks(replace(cleared, aliases=[outgoing.cleared_text(alias) for alias in note.aliases]))
+    unchanged = set(theirs)
+    return {
+        text: text if text in unchanged else theirs[place * len(theirs) // len(ours)]
+        for place, text in enumerate(ours)
+    }
+
+
 def _open_embedder(settings: Settings, folder: Path | None) -> "Embedder":
     if settings.embedder_url:
-        from reflect.index.endpoint import EndpointEmbedder
+        from reflect.index.server_embedder import EndpointEmbedder
 
         return EndpointEmbedder(settings.embedder, settings.embedder_url, settings.embedder_key_env)
-    from reflect.index.embed import OnnxEmbedder, local_embedder
+    from reflect.index.local_embedder import OnnxEmbedder, local_embedder
 
     if folder:
         return OnnxEmbedder(str(folder))

@@ -14,10 +14,10 @@ from reflect.index.corpus import Corpus
 from reflect.index.database import DamagedIndexError, Database, remove_other_layouts
 from reflect.index.embeddings import Embeddings
 from reflect.index.fingerprint import model_key
-from reflect.index.mirror import Mirror
 from reflect.index.progress import Progress, silent
 from reflect.index.reader import Memo, Reader
 from reflect.index.scan import Changes
+from reflect.index.stores.sync import StoreSync
 from reflect.kiln.kiln import Kiln
 from reflect.text import counted
 
@@ -33,10 +33,10 @@ class Index:
         self.kiln = kiln
         self.embeddings = Embeddings(kiln)
         self._wait = wait
-        self._mirror: Mirror | None = None
+        self._store: StoreSync | None = None
         self._memo = Memo()
         self._idle: list[Database] = []
-        self._replacements = 0
+        self._era = object()  # replaced whenever the index's files are
         self._scanning = threading.Lock()
         self._held = ExitStack()
 
@@ -53,13 +53,13 @@ class Index:
 
     def own(self, wait: float = 0) -> bool:
         """Take the lock that makes this the store's one owner, until the index is closed."""
-        if self._mirror is None:
+        if self._store is None:
             with suppress(BusyError):
                 self._held.enter_context(files.locked(self.kiln.cache_folder / "index.lock", wait=wait))
-                self._mirror = Mirror(self.kiln, self.embeddings.model)
-                self._held.callback(self._mirror.close)
+                self._store = StoreSync(self.kiln, self.embeddings.model)
+                self._held.callback(self._store.close)
                 remove_other_layouts(self.kiln.cache_folder)
-        return self._mirror is not None
+        return self._store is not None
 
     def configure(self, kiln: Kiln) -> None:
         """Carry on with other settings."""
@@ -67,24 +67,25 @@ class Index:
         self.kiln, self._memo = kiln, Memo()
         if changed:
             self.embeddings = Embeddings(kiln)
+        self.embeddings.kiln = kiln
 
     def repairing(self, work: Callable[[], _Result]) -> _Result:
         """Do `work`. If the index turns out to be damaged, start a new one and do it again."""
         for _ in range(2):
-            before = self._replacements
+            era = self._era
             try:
                 result = work()
             except DamagedIndexError as damage:
                 self.discard(damage)
             else:
-                if self._replacements == before:  # else part of it may have seen an empty catalog
+                if self._era is era:  # else part of it may have seen an empty catalog
                     return result
         return work()
 
     def discard(self, damage: DamagedIndexError) -> None:
-        self._replacements += 1
-        damage.discard()
-        self._replacements += 1  # for work that began in between
+        """Delete the damaged files. Work that overlaps any part of this is done again by `repairing`."""
+        with self._replacing():
+            damage.discard()
 
     def scan(self, *, again: bool = False, seconds: float = math.inf, progress: Progress = silent) -> Changes:
         """Catch the catalog up, so that keywords answer. `again` also checks it and drops the store."""
@@ -102,15 +103,15 @@ class Index:
                 return 0
             # The settings are asked again for each batch, since a note may have been hidden meanwhile.
             embedded = self.embeddings.embed_passages(db, backlog, self._resharing(db, progress))
-            if self._mirror:
+            if self._store:
                 self.embeddings.prune(db)
             return embedded
 
     def store(self, progress: Progress = silent, *, opened: bool = False) -> None:
         """Catch the vector store up, if it is ours. `opened` leaves it ready for queries."""
-        if self._mirror:
+        if self._store:
             with self._database() as db:
-                self._mirror.refresh(db, self.kiln, self.embeddings.model, opened=opened, progress=progress)
+                self._store.refresh(db, self.kiln, self.embeddings.model, opened=opened, progress=progress)
 
     def catch_up(self, progress: Progress = silent) -> list[str]:
         """Everything that comes before a one-off query. Returns notices."""
@@ -134,10 +135,10 @@ class Index:
             if not stores.is_remote(self.kiln.settings):
                 _expire_store(db)
             db.erase_deleted()
-        if self._mirror and stores.is_remote(self.kiln.settings):
+        if self._store and stores.is_remote(self.kiln.settings):
             self.store()
-        elif self._mirror:
-            self._mirror.discard()
+        elif self._store:
+            self._store.discard()
 
     @contextmanager
     def corpus(self, settings: Settings | None = None, *, patient: bool = True) -> Iterator[Corpus]:
@@ -145,7 +146,12 @@ class Index:
         settings = settings or self.kiln.settings
         with self._database(settings) as db, db.reading():
             with_vectors = patient or self.embeddings.answers_at_once
-            yield Reader(db, settings, self.embeddings, self._mirror, self._memo_for(db), with_vectors)
+            yield Reader(db, settings, self.embeddings, self._store, self._memo_for(db), with_vectors)
+
+    def read_common_terms(self, progress: Progress) -> None:
+        """Spare later queries the terms that take longest to read. `progress` may raise to put it off."""
+        with self._database() as db, db.reading():
+            self._memo_for(db).keywords.read_common_terms(db, progress)
 
     def save_queries(self) -> None:
         if self.embeddings.has_unsaved:
@@ -195,10 +201,17 @@ class Index:
             return [f"Still indexing: only keywords can find {counted(memo.waiting, 'note')} so far."]
         return []
 
+    @contextmanager
+    def _replacing(self) -> Iterator[None]:
+        """The replacement is an era of its own, so neither earlier work nor work begun in it counts."""
+        self._era = object()
+        yield
+        self._era = object()
+
     def _memo_for(self, db: Database) -> Memo:
         memo = self._memo
         if memo.state != (state := db.state()):
-            memo = self._memo = Memo(state)
+            memo = self._memo = memo.succeeded_by(state, db.get("state"))
         return memo
 
     def _resharing(self, db: Database, progress: Progress) -> Progress:
@@ -222,19 +235,10 @@ class Index:
     def _idle_database(self) -> Database | None:
         with suppress(IndexError):
             while not (db := self._idle.pop()).is_current():
-                self._replacements += 1
-                db.close()
+                with self._replacing():
+                    db.close()
             return db
         return None
-
-
-@contextmanager
-def open_index(kiln: Kiln, progress: Progress = silent) -> Iterator[Corpus]:
-    """The kiln's notes, caught up, in this process."""
-    with Index(kiln) as index:
-        index.repairing(lambda: index.catch_up(progress))
-        with index.corpus() as corpus:
-            yield corpus
 
 
 def store_notice(problem: object) -> str:

@@ -32,7 +32,8 @@ def find_model(name: str) -> ModelFiles:
     if found is None:
         raise EmbedderError(
             f"Cannot find the embedding model {name}: it needs tokenizer.json, and model.onnx or "
-            "onnx/model.onnx. Set `embedder` to an ONNX model's name or folder."
+            "onnx/model.onnx.",
+            remedy="Set `embedder` to an ONNX model's name or folder.",
         )
     return found
 
@@ -56,7 +57,7 @@ def _pooling(path: str | None) -> str:
     try:
         config = dict(json.loads(text.decode(Path(path).read_bytes())))
     except (OSError, ValueError, TypeError) as error:
-        raise EmbedderError(f"Cannot read {path}: {error}. Correct it, or delete it.") from error
+        raise EmbedderError(f"Cannot read {path}: {error}.", remedy="Correct it, or delete it.") from error
     for flag, mode in _POOLING_FLAGS.items():
         if config.get(f"pooling_mode_{flag}") or config.get("pooling_mode") == mode:
             return mode
@@ -79,14 +80,17 @@ def _from_hub(name: str) -> ModelFiles | None:
         said = "HF_HUB_OFFLINE is set" if isinstance(error, OfflineModeIsEnabled) else str(error)
         cause = text.clip(text.squeeze(said.partition("\n")[0]), 120).rstrip(".")
         raise EmbedderError(
-            f"Cannot download the embedding model {name} ({cause or type(error).__name__}). "
-            "Go online, check `embedder` and run `reflect index`."
+            f"Cannot download the embedding model {name} ({cause or type(error).__name__}).",
+            remedy="Go online, check `embedder` and run `reflect index`.",
         ) from error
 
 
 def _download(name: str) -> ModelFiles | None:
     from huggingface_hub import hf_hub_download
 
+    from reflect.models.transport import accept_socks_proxies
+
+    accept_socks_proxies()
     if not any(_is_on_hub(name, file) for file in _TOKENIZERS):
         return None
     # With no logging set up, Python prints a warning's bare text on stderr.

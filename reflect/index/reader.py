@@ -6,24 +6,26 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from reflect.config import Settings
-from reflect.index import catalog, keywords
+from reflect.index import catalog
 from reflect.index.corpus import Filter, Passage
 from reflect.index.database import Database, sharing_key
 from reflect.index.embeddings import Embeddings, matrix
-from reflect.index.mirror import Mirror
+from reflect.index.matching import KeywordMemo, KeywordQuery, from_database
+from reflect.index.stores.sync import StoreSync
 from reflect.kiln.notes import Note
-from reflect.text import well_formed
 
 if TYPE_CHECKING:
-    from reflect.index.embed import Vectors
+    from reflect.index.local_embedder import Vectors
 
 _Block = tuple[list[bytes], "Vectors"]  # passages: the paths of their notes, and their vectors
 _Found = TypeVar("_Found")
 _BLOCK = 2048  # a filter that leaves fewer passages is answered exactly, and faster than a store could
 _SCOPES_KEPT = 12
-_TERMS_KEPT = 50_000
 _STORE_LIMIT = 4096
-_BM25 = f"bm25(words, {', '.join(map(str, keywords.WEIGHTS))})"
+_SERVER_LIMIT = 300  # the most results that Chroma Cloud gives
+_PATHS_AT_ONCE = 500
+_PASSAGES = """SELECT n.path, n.kind, p.text, v.vector FROM notes n CROSS JOIN passages p ON p.note = n.id
+    LEFT JOIN passage_vectors v ON v.model = ? AND v.hash = p.hash"""
 _NOT_STORED = "NOT EXISTS (SELECT 1 FROM stored s WHERE s.trace = (n.kind = 'reasoning') AND s.hash = p.hash)"
 
 
@@ -35,8 +37,13 @@ class Memo:
     size: int | None = None
     waiting: int | None = None
     folders: set[str] | None = None
-    frequencies: dict[str, int] = field(default_factory=dict)
     scopes: dict[object, object] = field(default_factory=dict)
+    keywords: KeywordMemo = field(default_factory=KeywordMemo)
+
+    def succeeded_by(self, state: str, catalog_state: str) -> "Memo":
+        """New vectors change nothing about keywords."""
+        same_notes = self.keywords.catalog_state == catalog_state
+        return Memo(state, keywords=self.keywords if same_notes else KeywordMemo(catalog_state))
 
 
 @dataclass
@@ -44,13 +51,18 @@ class Reader:
     _db: Database
     _settings: Settings
     _embeddings: Embeddings
-    _mirror: Mirror | None
+    _store: StoreSync | None
     _memo: Memo
     _with_vectors: bool
 
     @property
     def embedder_name(self) -> str:
-        return self._embeddings.name
+        """A server may put any model behind a name, so its models never pass for our own."""
+        name = self._embeddings.name
+        return f"{name} at a server" if self._embeddings.is_remote else name
+
+    def for_embedder(self, text: str) -> str:
+        return self._embeddings.sendable(text)
 
     def embed(self, texts: Sequence[str]) -> "Vectors | None":
         return self._embeddings.for_texts(self._db, texts) if self._with_vectors else None
@@ -67,29 +79,17 @@ class Reader:
         best = sorted(found, key=lambda path: (-found[path], path))[:limit]
         return {os.fsdecode(path): found[path] for path in best}
 
-    def matching(self, expression: str, where: Filter, limit: int) -> dict[str, float]:
+    def matching(self, phrases: Sequence[str], where: Filter, limit: int) -> dict[str, float]:
         test, values = catalog.condition(where)
-        ranked = f"SELECT rowid AS id, -{_BM25} AS score FROM words WHERE words MATCH ?"
-        if where != Filter() and (few := self._remembered(self._few_notes, test, values)) is not None:
-            ranked, test, values = f"{ranked} AND +rowid IN ({few})", "1", []
-        # The inner LIMIT keeps the order, so that only the best matches are put to the test.
-        rows = self._db.execute(
-            f"""SELECT n.path, score FROM ({ranked} ORDER BY score DESC LIMIT -1)
-                CROSS JOIN notes n USING (id) WHERE {test} LIMIT ?""",
-            expression,
-            *values,
-            limit,
-        )
-        return {os.fsdecode(path): score for path, score in sorted(rows, key=lambda row: (-row[1], row[0]))}
+        few = None if where == Filter() else self._remembered(self._few_notes, test, values)
+        query = KeywordQuery(phrases, not where.shared_only, test, values, few, limit)
+        # The arrays need numpy, which a hook's fallback has no time to import.
+        found = self._memo.keywords.from_arrays if self._with_vectors else from_database
+        best = sorted(found(self._db, query), key=lambda row: (-row[1], row[0]))[:limit]
+        return {os.fsdecode(path): score for path, score in best}
 
     def frequencies(self, terms: Collection[str]) -> dict[str, int]:
-        if len(self._memo.frequencies) > _TERMS_KEPT:
-            self._memo.frequencies = {}
-        known = self._memo.frequencies
-        for term in terms:
-            if term not in known:
-                known[term] = self._db.value("SELECT doc FROM terms WHERE term = ?", well_formed(term)) or 0
-        return {term: known[term] for term in terms}
+        return self._memo.keywords.frequencies(self._db, terms)
 
     def size(self) -> int:
         if self._memo.size is None:
@@ -97,20 +97,24 @@ class Reader:
         return self._memo.size
 
     def notes(self, paths: Collection[str]) -> dict[str, Note]:
-        return {
-            path: note for path in paths for note in catalog.read(self._db, "path = ?", os.fsencode(path))
+        found = {
+            note.path: note for test, batch in _among(paths) for note in catalog.read(self._db, test, *batch)
         }
+        return {path: found[path] for path in paths if path in found}
 
     def passages(self, paths: Collection[str]) -> dict[str, list[Passage]]:
-        statement = """SELECT p.text, v.vector FROM notes n JOIN passages p ON p.note = n.id
-            LEFT JOIN passage_vectors v ON v.model = ? AND v.hash = p.hash WHERE n.path = ? ORDER BY p.id"""
         # Without an embedder nothing is compared with these vectors, and numpy need not be imported.
         model = self._embeddings.model if self._with_vectors else ""
-        return {
-            path: [Passage(text, matrix(self._db, [vector])[0] if vector else None) for text, vector in rows]
-            for path in paths
-            if (rows := self._db.execute(statement, model, os.fsencode(path)))
-        }
+        found: dict[str, list[Passage]] = {path: [] for path in paths}
+        for test, batch in _among(paths):
+            rows = self._db.execute(f"{_PASSAGES} WHERE {test} ORDER BY p.id", model, *batch)
+            embedded = [vector for *_, vector in rows if vector]
+            vectors = iter(matrix(self._db, embedded) if embedded else ())
+            for path, kind, text, vector in rows:
+                found[os.fsdecode(path)].append(
+                    Passage(text, next(vectors) if vector else None, kind == "lesson")
+                )
+        return {path: passages for path, passages in found.items() if passages}
 
     def select(self, where: Filter) -> list[Note]:
         test, values = catalog.condition(where)
@@ -119,10 +123,9 @@ class Reader:
     def _from_store(self, vector: "Vectors", where: Filter, limit: int) -> dict[bytes, float] | None:
         """None if the store cannot answer, or if the filter leaves too little of its answer."""
         test, values = catalog.condition(where)
-        for asked in (min(limit * 2, _STORE_LIMIT), min(limit * 16, _STORE_LIMIT)):
-            near = (
-                self._mirror.nearest(self._memo.state, vector, where.kinds, asked) if self._mirror else None
-            )
+        most = _SERVER_LIMIT if self._settings.store_url else _STORE_LIMIT
+        for asked in sorted({min(limit * 2, most), min(limit * 16, most)}):
+            near = self._store.nearest(self._memo.state, vector, where.kinds, asked) if self._store else None
             if near is None:
                 break
             rows = self._db.execute(
@@ -151,10 +154,10 @@ class Reader:
             scopes[key] = find(test, values)
         return cast(_Found, scopes[key])
 
-    def _few_notes(self, test: str, values: list[object]) -> str | None:
-        """The ids of the notes that pass `test`, as SQL, unless they are many."""
+    def _few_notes(self, test: str, values: list[object]) -> list[int] | None:
+        """The ids of the notes that pass `test`, unless they are many."""
         rows = self._db.execute(f"SELECT id FROM notes n WHERE {test} LIMIT {_BLOCK}", *values)
-        return ", ".join(str(number) for (number,) in rows) if len(rows) < _BLOCK else None
+        return [number for (number,) in rows] if len(rows) < _BLOCK else None
 
     def _few_passages(self, test: str, values: list[object]) -> _Block | None:
         """The passages that pass `test`, unless they fill a block."""
@@ -168,6 +171,14 @@ class Reader:
         statement = f"SELECT n.path, v.vector {_passing(test)}"
         for rows in self._db.blocks(statement, self._embeddings.model, *values, size=_BLOCK):
             yield [path for path, _ in rows], matrix(self._db, [vector for _, vector in rows])
+
+
+def _among(paths: Collection[str]) -> Iterator[tuple[str, list[bytes]]]:
+    """Tests for these paths, in batches that no SQLite finds too long."""
+    encoded = [os.fsencode(path) for path in paths]
+    for start in range(0, len(encoded), _PATHS_AT_ONCE):
+        batch = encoded[start : start + _PATHS_AT_ONCE]
+        yield f"n.path IN ({', '.join('?' * len(batch))})", batch
 
 
 def _passing(test: str) -> str:

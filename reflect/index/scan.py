@@ -3,19 +3,21 @@
 import math
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from reflect import files, limits
-from reflect.errors import InputError
+from reflect.errors import BusyError, InputError, LedgerError, WriteError
 from reflect.index import catalog
 from reflect.index.database import Database
 from reflect.index.progress import Progress
 from reflect.kiln.kiln import Kiln
-from reflect.kiln.notes import parse_note, require_mounted, walk_notes
-from reflect.ledger import usage
+from reflect.kiln.notes import Skipped, require_mounted, walk_notes
+from reflect.ledger import decisions, usage
 
 _BATCH_SECONDS = 0.1
+_QUICK_TO_READ = 100  # notes
 
 
 @dataclass
@@ -24,19 +26,22 @@ class Changes:
     added: int = 0
     changed: int = 0
     removed: int = 0
-    skipped: list[str] = field(default_factory=list)  # why a file could not be read
+    skipped: list[str] = field(default_factory=list)  # why a file or a folder was not read
 
 
 def scan(
     db: Database, kiln: Kiln, *, again: bool = False, seconds: float = math.inf, progress: Progress
 ) -> Changes:
-    """Take in what changed, newest first. `again` reads every note anew; after `seconds` the rest is left."""
+    """Take in what changed: lessons, then the newest. `again` reads every note; `seconds` limits it."""
     deadline = time.monotonic() + seconds
     known = _known(db)
-    stamps = _stamps(kiln.root)
+    passed_over = Skipped()
+    stamps = _stamps(kiln.root, passed_over)
     due = [path for path, stamp in stamps.items() if again or not stamp or known.get(path, ("",))[0] != stamp]
-    gone = [path for path in known if path not in stamps]
-    changes, total = Changes(len(stamps)), len(due)
+    gone = [path for path in known if path not in stamps and not passed_over.hides(path)]
+    changes, total = Changes(len(stamps), skipped=passed_over.messages), len(due)
+    if total > _QUICK_TO_READ:
+        due = _lessons_last(kiln, due)
     while due and time.monotonic() < deadline:
         entries, touched = [], []
         end = time.monotonic() + _BATCH_SECONDS
@@ -46,7 +51,7 @@ def scan(
             if (data := _read(kiln.root, path, changes.skipped)) is None:
                 gone += [path] if old_hash else []
             elif again or files.content_hash(data) != old_hash:
-                entries.append(catalog.Entry.of(parse_note(path, data), stamps[path]))
+                entries.append(catalog.Entry.of(path, data, stamps[path]))
                 changes.added += old_hash is None
                 changes.changed += old_hash not in (None, entries[-1].note.hash)
             elif stamps[path] != old_stamp:
@@ -64,7 +69,8 @@ def compare(db: Database | None, root: Path) -> tuple[int, set[str], list[str]]:
     known = _known(db) if db else {}
     count, stale = 0, set()
     skipped: list[str] = []
-    for path, status in walk_notes(root):
+    passed_over = Skipped()
+    for path, status in walk_notes(root, passed_over):
         count += 1
         stamp, digest = known.get(path, (None, None))
         if stamp == _stamp(status):
@@ -73,7 +79,16 @@ def compare(db: Database | None, root: Path) -> tuple[int, set[str], list[str]]:
         data = b"" if is_new else _read(root, path, skipped)
         if data is not None and files.content_hash(data) != digest:
             stale.add(path)
-    return count, stale, skipped
+    return count, stale, passed_over.messages + skipped
+
+
+def _lessons_last(kiln: Kiln, paths: list[str]) -> list[str]:
+    """Before a note is read, only the ledger and its folder can tell that it is a lesson."""
+    accepted: set[str] = set()
+    with suppress(LedgerError, WriteError, BusyError):  # the order is no reason to fail
+        accepted = {each.note for history in decisions.provenance(kiln.ledger).values() for each in history}
+    folder = f"{kiln.settings.notes_dir}/"
+    return sorted(paths, key=lambda path: path in accepted or path.startswith(folder))
 
 
 def _known(db: Database) -> dict[str, tuple[str, str]]:
@@ -84,13 +99,13 @@ def _known(db: Database) -> dict[str, tuple[str, str]]:
         raise db.damaged(error) from error
 
 
-def _stamps(root: Path) -> dict[str, str]:
+def _stamps(root: Path, passed_over: Skipped) -> dict[str, str]:
     """Oldest first. A file that could change again within one tick of its clock has the stamp ""."""
     require_mounted(root)
     now = time.time_ns()
     found = [
         (status.st_mtime_ns, path, "" if _is_recent(status, now) else _stamp(status))
-        for path, status in walk_notes(root)
+        for path, status in walk_notes(root, passed_over)
     ]
     require_mounted(root)
     return {path: stamp for _, path, stamp in sorted(found)}

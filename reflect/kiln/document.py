@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,20 +27,15 @@ class Document:
     opening: str = ""
     header: str = ""
     closing: str = ""
-    encoding: str = "utf-8"
-    mark: bytes = b""
+    source: text.TextFile = field(default_factory=text.TextFile)  # how the file was saved
 
     @classmethod
     def parse(cls, data: bytes) -> "Document":
-        encoding, mark = text.detect_encoding(data)
-        try:
-            content = data[len(mark) :].decode(encoding, "surrogateescape")
-        except UnicodeDecodeError:
-            content = data[len(mark) :].decode(encoding, "replace")
-        found = _FRONT_MATTER.match(content)
+        source = text.TextFile.parse(data)
+        found = _FRONT_MATTER.match(source.text)
         if not found or _is_prose(found[3]):
-            return cls(content, encoding=encoding, mark=mark)
-        return cls(content[found.end() :], found[1], found[3], found[4], encoding, mark)
+            return cls(source.text, source=source)
+        return cls(source.text[found.end() :], found[1], found[3], found[4], source)
 
     @property
     def content(self) -> str:
@@ -52,13 +47,13 @@ class Document:
         return _plain(self.body).strip("\n").rstrip()
 
     def to_bytes(self) -> bytes:
-        try:
-            return self.mark + self.content.encode(self.encoding, "surrogateescape")
-        except UnicodeEncodeError:
-            # The encoding was only a guess, so converting the file could garble it.
+        # A file that does not decode may be in any encoding, and only ASCII is the same in them all.
+        if self.source.is_damaged and not "".join(set(self.content) - set(self.source.text)).isascii():
             raise InputError(
-                "The file is not in UTF-8, and its encoding cannot hold the new text. Save it as UTF-8 first."
-            ) from None
+                "The file is not in UTF-8, so the new text could be garbled in it.",
+                remedy="Save it as UTF-8 first.",
+            )
+        return self.source.to_bytes(self.content)
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -92,6 +87,17 @@ class Document:
             return [item for item in value if isinstance(item, str) and item]
         return re.findall(r"[^\s,]+", self.string(key) or "")
 
+    def phrases(self, key: str) -> list[str]:
+        """Like `strings`, for items that may hold spaces: only commas divide a single value."""
+        if isinstance(self.fields.get(key), list):
+            return self.strings(key)
+        return [part.strip() for part in (self.string(key) or "").split(",") if part.strip()]
+
+    def count(self, key: str) -> int:
+        """A whole number, or 0."""
+        value = self.string(key) or ""
+        return int(value) if re.fullmatch(r"[0-9]{1,9}", value) else 0
+
     def with_fields(self, values: Mapping[str, object]) -> "Document":
         """Set keys in place, or at the end. None removes a key."""
         document = self
@@ -103,18 +109,18 @@ class Document:
         return self.with_fields({key: None for key in keys if key in self.fields})
 
     def with_body(self, body: str) -> "Document":
-        closing = self.closing and self.closing.rstrip("\r\n") + self._newline
+        closing = self.closing and self.closing.rstrip("\r\n") + self.source.newline
         ended = text.well_formed(body if body.endswith("\n") else body + "\n")
-        if self._newline != "\n":
-            ended = re.sub(r"\r?\n", self._newline, ended)
+        if self.source.newline != "\n":
+            ended = re.sub(r"\r?\n", self.source.newline, ended)
         return replace(self, closing=closing, body=ended)
 
     def with_paragraph(self, paragraph: str, *, at: int) -> "Document":
         """Insert a paragraph after the body's first `at` characters."""
         if not self.body[:at].strip():
             return self.with_body(paragraph)
-        inserted = f"\n\n{paragraph}".replace("\n", self._newline)
-        return replace(self, body=self.body[:at] + inserted + (self.body[at:] or self._newline))
+        inserted = f"\n\n{paragraph}".replace("\n", self.source.newline)
+        return replace(self, body=self.body[:at] + inserted + (self.body[at:] or self.source.newline))
 
     def with_prose(self, prose: str) -> "Document":
         """Replace the text, and keep the blank lines around it."""
@@ -123,11 +129,6 @@ class Document:
         leading = self.body[: len(self.body) - len(self.body.lstrip("\r\n"))]
         trailing = self.body[len(self.body.rstrip()) :] if self.body.strip() else ""
         return self.with_body(_plain(leading) + prose + _plain(trailing))
-
-    @property
-    def _newline(self) -> str:
-        found = re.search(r"\r\n|\r|\n", self.opening or self.body)
-        return found[0] if found else "\n"
 
     @property
     def _is_toml(self) -> bool:
@@ -170,7 +171,7 @@ class Document:
 
     def _spliced(self, key: str, value: object) -> "Document":
         new = "" if value is None else _toml_entry(key, value) if self._is_toml else _yaml_entry(key, value)
-        new = new.replace("\n", self._newline)
+        new = new.replace("\n", self.source.newline)
         entries = self._entries(None if self.problem else self.fields)
         names = [name for name, _ in entries]
         at = names.index(key) if key in names else len(entries)
@@ -178,15 +179,15 @@ class Document:
             at -= 1
         kept = ["" if name == key else lines for name, lines in entries]
         header = "".join([*kept[:at], new, *kept[at:]])
-        rule = "---" + self._newline
+        rule = "---" + self.source.newline
         changed = replace(self, opening=self.opening or rule, header=header, closing=self.closing or rule)
         others = {name for name in self.fields if name != key}
         if set(changed.fields) != others | ({key} if new else set()) or (
             changed.problem and not self.problem
         ):
             raise InputError(
-                f"Cannot change `{key}` without rewriting the rest of the front matter. "
-                "Put each key at the start of its own line."
+                f"Cannot change `{key}` without rewriting the rest of the front matter.",
+                remedy="Put each key at the start of its own line.",
             )
         return changed if header.strip() else replace(changed, opening="", header="", closing="")
 

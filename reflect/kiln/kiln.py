@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reflect import config, locations
+from reflect import config, locations, projects, routing, trust
 from reflect.errors import KilnError
-from reflect.kiln import registry
 from reflect.kiln.notes import require_mounted
 from reflect.ledger import Ledger
 
@@ -27,11 +26,19 @@ class Kiln:
 
     @property
     def data_folder(self) -> Path:
-        return registry.data_folder(self.root)
+        return Path(locations.kiln_data_folder(str(self.root)))
 
     @property
     def cache_folder(self) -> Path:
         return Path(locations.kiln_cache_folder(str(self.root)))
+
+    def project_at(self, folder: str | Path) -> projects.Project:
+        """The project in which `folder` lies, with those that this kiln links to it."""
+        return projects.project_at(folder, self.root)
+
+    def project_named(self, name: str | None) -> projects.Project:
+        """The project that a lesson names, with its other names and those that this kiln links to it."""
+        return projects.project_named(name, self.root)
 
     def for_folder(self, folder: str | None) -> "Kiln":
         """This kiln, with the settings read afresh and those of the route that `folder` is on."""
@@ -42,24 +49,26 @@ class Kiln:
 def open_kiln(path: str | os.PathLike[str] | None = None, **settings: object) -> Kiln:
     """Open the kiln at `path`, or else the one that serves the current folder. Keywords override settings."""
     here = current_folder()
-    found = locations.absolute(os.fspath(path)) if path else locations.find_kiln(here)
+    found = locations.absolute(os.fspath(path)) if path else routing.find_kiln(here)
     if found is None:
-        raise KilnError("No kiln found. Make one with `reflect init FOLDER`, or name one with --kiln.")
+        raise KilnError(
+            "No kiln found.", remedy="Make one with `reflect init FOLDER`, or name one with --kiln."
+        )
     root = Path(found)
     require_mounted(root)
-    trusted = registry.is_trusted(root)
+    trusted = trust.is_trusted(root)
     loaded, notices = config.load_settings(root, trusted=trusted, flags=settings, folder=here)
     if not trusted:
         notices.append(
             f"You have not run `reflect init` on {root}, so its settings and prompt are ignored "
             "and no hook uses it."
         )
-    return Kiln(
-        root, loaded, Ledger(registry.data_folder(root) / "ledger.sqlite"), trusted, notices, settings
-    )
+    ledger = Ledger(Path(locations.kiln_data_folder(found), "ledger.sqlite"))
+    return Kiln(root, loaded, ledger, trusted, notices, settings)
 
 
 def current_folder() -> str:
+    """The working folder, or the root if that was deleted."""
     try:
         return os.getcwd()
     except FileNotFoundError:  # a hook can outlive its worktree

@@ -16,10 +16,12 @@ def find_note(root: Path, name: str) -> Note:
     paths = sorted(path for path, _ in walk_notes(root))
     matches = next(filter(None, _candidates(root, paths, wanted)), [])
     if not matches:
-        raise NotFoundError(f"No note goes by `{name}`. See `reflect notes list`, or give its path.")
+        raise NotFoundError(
+            f"No note goes by `{name}`.", remedy="See `reflect notes list`, or give its path."
+        )
     if len(matches) > 1:
         raise NotFoundError(
-            f"`{name}` is ambiguous: it matches {', '.join(matches[:5])}. Give the full path."
+            f"`{name}` is ambiguous: it matches {', '.join(matches[:5])}.", remedy="Give the full path."
         )
     try:
         return read_note(root, matches[0])

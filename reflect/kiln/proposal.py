@@ -1,38 +1,27 @@
 """One staged proposal, whoever wrote it."""
 
+import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
-from reflect import files
+from reflect import files, projects
 from reflect.errors import InputError
 from reflect.kiln.cautions import cautions, local_wording
 from reflect.kiln.document import Document
 from reflect.kiln.notes import title_of
+from reflect.kiln.review_data import Evidence as Evidence
+from reflect.kiln.review_data import Related as Related
+from reflect.kiln.review_data import ReviewData as ReviewData
+from reflect.kiln.review_data import Wording, words_of
+from reflect.lesson_body import lesson_of
 from reflect.text import parse_timestamp
 
 REVIEW_KEY = "reflection"
 STAGING_KEYS = ("source", "status", "session", "created", "target", "kind", "model", REVIEW_KEY)
 KINDS = ("create", "update", "skill")
-_ADDITIONS = re.compile(r"\n\n(?:\*\*(?:Why|Next time):\*\* |Said after the agent |Related: \[\[)")
-
-
-@dataclass(frozen=True)
-class Evidence:
-    quote: str
-    session: str = ""
-    agent: str = ""
-    at: str = ""
-    before: str = ""  # what the agent had just said or done
-    after: str = ""  # how it answered
-
-
-@dataclass(frozen=True)
-class Related:
-    path: str
-    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,6 +30,7 @@ class Proposal:
     path: str  # relative to the kiln
     data: bytes
     modified: float = 0
+    rejected_elsewhere: bool = field(default=False, compare=False)  # found as the queue is read; not stored
 
     @cached_property
     def document(self) -> Document:
@@ -87,6 +77,10 @@ class Proposal:
         return self.document.string("project")
 
     @property
+    def root_commit(self) -> str | None:
+        return self.document.string("root_commit")
+
+    @property
     def pinned(self) -> bool:
         return self.document.flag("pinned")
 
@@ -97,6 +91,31 @@ class Proposal:
     @property
     def staged_at(self) -> float:
         return parse_timestamp(self.created) or self.modified
+
+    @cached_property
+    def said_at(self) -> float:
+        """When the person last said it, which for a backlog is long before it was staged."""
+        times = [parse_timestamp(item.at) or 0 for item in self.evidence]
+        return max(self.staged_at, *times) if times else self.staged_at
+
+    @property
+    def guard(self) -> dict[str, Any] | None:
+        value = self.document.fields.get("guard")
+        return value if isinstance(value, dict) else None
+
+    @property
+    def wordings(self) -> list[Wording]:
+        """The ways in which it was put, each with all its quotes. Empty unless it was gathered."""
+        distinct: dict[str, Wording] = {}
+        for wording in self.review_data.wordings:
+            key = words_of(lesson_of(wording.body) or wording.title)
+            known = distinct.get(key)
+            distinct[key] = replace(known, quotes=known.quotes + wording.quotes) if known else wording
+        return list(distinct.values())
+
+    @property
+    def can_split(self) -> bool:
+        return len(self.wordings) > 1
 
     @property
     def session(self) -> str | None:
@@ -114,7 +133,7 @@ class Proposal:
     @property
     def seen(self) -> int:
         """In how many sessions it came up."""
-        return max(len(self.sessions), 1)
+        return max(len(self.sessions), self.document.count("said_in") or 1)
 
     @property
     def agent(self) -> str:
@@ -122,21 +141,21 @@ class Proposal:
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [Evidence(**entry) for entry in _entries(self.review.get("evidence"), Evidence)]
+        return list(self.review_data.evidence)
 
     @property
     def related(self) -> list[Related]:
-        return [Related(**entry) for entry in _entries(self.review.get("related"), Related)]
+        return list(self.review_data.related)
 
     @cached_property
     def group(self) -> str:
         """Shared by similar proposals."""
-        return self.detail("group") or self.id
+        return self.review_data.group or self.id
 
     @property
     def folded(self) -> bool:
         """It is like a proposal that was rejected, so it stays out of the queue."""
-        return bool(self.detail("like_rejected"))
+        return bool(self.review_data.like_rejected) or self.rejected_elsewhere
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -146,29 +165,45 @@ class Proposal:
         is_global_note = self.kind == "create" and not self.project
         if is_global_note and (words := local_wording(f"{self.title}\n{self.lesson}")):
             found.append(f"says “{words}” but is global, so it would be recalled in every project")
-        if stated_in := self.detail("stated_in"):
+        elif is_global_note and (folder := self.review_data.no_project_in):
+            found.append(f"no project was found at {folder}, so it would be recalled in every project")
+        if self.project == projects.UNKNOWN:
+            found.append("its project is unknown, so it would be recalled nowhere until you choose one")
+        if stated_in := self.review_data.stated_in:
             found.append(f"already stated in {stated_in}")
-        if reverses := self.detail("may_reverse"):
+        if reverses := self.review_data.may_reverse:
             found.append(f"may reverse {reverses}")
-        if author := self.detail("proposed_by"):
+        if restated := self.review_data.restates:
+            found.append(f"says the same as {restated}")
+        if opposite := self.review_data.opposes:
+            found.append(f"the opposite of “{opposite}”")
+        if author := self.review_data.proposed_by:
             found.append(f"written by an agent ({author}), with no words of yours as evidence")
-        if self.folded:
-            found.append(f"like the rejected “{self.detail('like_rejected')}”")
+        if rejected := self.review_data.like_rejected:
+            found.append(f"like the rejected “{rejected}”")
+        elif self.rejected_elsewhere:
+            found.append("like one that was rejected on another machine")
         return found
 
-    @property
+    @cached_property
     def value(self) -> float:
         """Orders the queue: a lesson that keeps coming up outranks one that was stated confidently once."""
         confidence = 0.5 if self.confidence is None else self.confidence
-        return confidence + 0.5 * min(self.seen - 1, 4) - (1 if self.detail("stated_in") else 0)
+        is_known = self.review_data.stated_in or self.review_data.restates
+        return confidence + 0.5 * math.log2(self.seen) - (1 if is_known else 0)
+
+    @cached_property
+    def review_data(self) -> ReviewData:
+        return ReviewData.read(self.review)
 
     @property
     def review(self) -> dict[str, Any]:
-        """Our own review data."""
+        """The review data as the file has it. `review_data` is the typed form."""
         value = self.document.fields.get(REVIEW_KEY)
         return value if isinstance(value, dict) else {}
 
     def detail(self, key: str) -> str:
+        """One text from the review data, or ""."""
         value = self.review.get(key)
         return value if isinstance(value, str) else ""
 
@@ -180,12 +215,18 @@ class Proposal:
         merged = {key: value for key, value in (self.review | details).items() if value}
         return self.with_document(self.document.with_fields({REVIEW_KEY: merged or None}))
 
+    def with_review_data(self, data: ReviewData) -> "Proposal":
+        """Only what changed is rewritten, and keys that another tool added stay."""
+        before, after = self.review_data.stored(), data.stored()
+        changed = [key for key in before | after if before.get(key) != after.get(key)]
+        return self.with_review(**{key: after.get(key) for key in changed})
+
     def check(self) -> None:
         """Raise `InputError` if the file cannot be taken for a proposal."""
         if problem := self._problem():
             raise InputError(
-                f"{self.path} is broken: {problem}. "
-                f"Mend it with `reflect proposals edit {self.id}`, or reject it."
+                f"{self.path} is broken: {problem}.",
+                remedy=f"Mend it with `reflect proposals edit {self.id}`, or reject it.",
             )
 
     def _problem(self) -> str | None:
@@ -204,20 +245,6 @@ class Proposal:
         if isinstance(document.fields.get("target"), list | dict):
             return "its target is not a path"
         return None
-
-
-def _entries(listed: object, shape: type[Evidence | Related]) -> list[dict[str, str]]:
-    """The items of a list that fit `shape`, after whatever editing. A bare string is the first field."""
-    names = list(shape.__annotations__)
-    items = listed if isinstance(listed, list) else []
-    entries = [item if isinstance(item, dict) else {names[0]: item} for item in items]
-    fitted = [{name: entry[name] for name in names if isinstance(entry.get(name), str)} for entry in entries]
-    return [entry for entry in fitted if names[0] in entry]
-
-
-def lesson_of(body: str) -> str:
-    """A lesson's statement, without the reason, advice, occasion and links that follow it."""
-    return _ADDITIONS.split(body, maxsplit=1)[0]
 
 
 def link_to(path: str) -> str:

@@ -20,7 +20,7 @@ def skill_problem(name: str, description: str) -> str | None:
 def skill_file(name: str, description: str, instructions: str) -> bytes:
     """Built afresh, so that a draft cannot bring keys such as `allowed-tools` along."""
     if problem := skill_problem(name, description):
-        raise InputError(f"This is not a valid skill: {problem}. Edit the proposal.")
+        raise InputError(f"This is not a valid skill: {problem}.", remedy="Edit the proposal.")
     fields = {
         "name": name,
         # The reference validator ends the front matter at any `---`.

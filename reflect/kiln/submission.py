@@ -1,13 +1,20 @@
 """A lesson on its way into the queue, and the proposal file that it becomes."""
 
-from dataclasses import asdict, dataclass, field
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
-from reflect import files, limits, locations
+from reflect import files, limits, locations, projects
 from reflect.errors import InputError, LimitError, SettingError
 from reflect.kiln.document import Document
-from reflect.kiln.proposal import REVIEW_KEY, Evidence, Proposal, lesson_of, unlinked
+from reflect.kiln.proposal import REVIEW_KEY, Evidence, Proposal, ReviewData, unlinked
 from reflect.kiln.targets import slug
-from reflect.text import timestamp
+from reflect.lesson_body import lesson_of
+from reflect.text import parse_timestamp, timestamp
+
+_STATEMENT_CHARS = 600
 
 
 @dataclass(frozen=True)
@@ -23,19 +30,49 @@ class Submission:
     kind: str = "create"
     target: str | None = None
     fields: dict[str, object] = field(default_factory=dict)  # further front matter
-    review: dict[str, object] = field(default_factory=dict)  # further review data, such as the reviewer
+    review: ReviewData = field(default_factory=ReviewData)  # apart from the evidence
+    guard: dict[str, Any] | None = None  # as front matter; with none, the gate suggests one
+    imported_from: list[str] = field(default_factory=list)  # the files that state the rule
+    written_by: str | None = None  # "agent", if the words are not the person's
 
     def __post_init__(self) -> None:
         if not self.title.strip() or not self.body.strip():
-            raise InputError("A proposal needs a title and a body. Give both.")
+            raise InputError("A proposal needs a title and a body.", remedy="Give both.")
         if self.confidence is not None and not 0 <= self.confidence <= 1:
-            raise SettingError(f"A confidence of {self.confidence} is out of range. Give one from 0 to 1.")
+            raise SettingError(
+                f"A confidence of {self.confidence} is out of range.", remedy="Give one from 0 to 1."
+            )
         if len(self.body.encode(errors="replace")) > limits.NOTE_BYTES // 2:
-            raise LimitError(f"The body is larger than {limits.NOTE_BYTES // 2 // limits.MIB} MiB. Split it.")
+            raise LimitError(
+                f"The body is larger than {limits.NOTE_BYTES // 2 // limits.MIB} MiB.", remedy="Split it."
+            )
 
     @property
     def lesson(self) -> str:
         return lesson_of(self.body)
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self.fields.get("private"))
+
+    @cached_property
+    def statement(self) -> str:
+        return statement_of(self.title, self.lesson)
+
+
+def statement_of(title: str, lesson: str) -> str:
+    """The text by which two lessons are compared."""
+    lesson_has_title = title.rstrip("….").casefold() in lesson.casefold()
+    return (lesson if lesson_has_title else f"{title.rstrip('.')}. {lesson}")[:_STATEMENT_CHARS]
+
+
+def session_link(session: str) -> str:
+    return f"[[{unlinked(session)}]]"
+
+
+def first_said(evidence: Sequence[Evidence], latest: float) -> str:
+    """A proposal is dated by when it was said, and not by when its session was read."""
+    return timestamp(min([latest, *filter(None, (parse_timestamp(item.at) for item in evidence))]))
 
 
 def as_proposal(submission: Submission) -> Proposal:
@@ -44,26 +81,25 @@ def as_proposal(submission: Submission) -> Proposal:
         f"{submission.session}\n{submission.title}\n{submission.body}\n{submission.target}"
     )
     proposal_id = f"{digest[:6]}-{slug(submission.title, 32)}"
-    review = {"evidence": [evidence_entry(item) for item in submission.evidence], **submission.review}
+    review = replace(submission.review, evidence=submission.evidence)
     fields = {
         "source": "reflection",
         "status": "proposed",
         "kind": None if submission.kind == "create" else submission.kind,
-        "session": f"[[{unlinked(submission.session)}]]" if submission.session else None,
-        "created": timestamp(),
+        "session": session_link(submission.session) if submission.session else None,
+        "created": first_said(submission.evidence, time.time()),
         "title": submission.title,
         "target": submission.target,
         "tags": submission.tags or None,
         "type": submission.type,
         "confidence": submission.confidence,
-        "project": submission.project,
+        **projects.front_matter(submission.project),
+        "guard": submission.guard or None,
+        "imported_from": submission.imported_from or None,
+        "written_by": submission.written_by,
         **submission.fields,
-        REVIEW_KEY: {key: value for key, value in review.items() if value} or None,
+        REVIEW_KEY: review.stored() or None,
     }
     document = Document().with_fields({key: value for key, value in fields.items() if value is not None})
     path = f"{locations.KILN_FOLDER}/proposals/{proposal_id}.md"
     return Proposal(proposal_id, path, document.with_body(submission.body).to_bytes())
-
-
-def evidence_entry(evidence: Evidence) -> dict[str, str]:
-    return {key: value for key, value in asdict(evidence).items() if value}

@@ -14,19 +14,45 @@ from reflect.text import hidden_characters
 
 SKILL_FILE = "SKILL.md"
 _NAME_BYTES = 255
+_STEM_BYTES = 200
+_CLAUSE_END = re.compile(r"(?<!\.)[,;:.!?](?=\s)|\s[-–—(]")
+_LEADS_ON = frozenset(
+    {"a", "an", "the", "this", "that", "your", "our", "my", "its", "any", "each", "every"}
+    | {"and", "or", "but", "not", "if", "when", "unless", "because", "so", "than", "instead", "rather"}
+    | {"to", "of", "in", "on", "at", "by", "for", "with", "without", "from", "into", "as", "before", "after"}
+    | {"is", "are", "be", "i", "we", "you"}
+)
 # These would be read as instructions, or are not valid names on Windows.
 _RESERVED = re.compile(r"skill|agents|claude|gemini|con|prn|aux|nul|(com|lpt)\d")
 
 
-def slug(title: str, length: int = 48) -> str:
-    """A readable file name in any script."""
+def slug(title: str, length: int = 72) -> str:
+    """A readable file name in any script. One that has to be cut ends on a whole word, or better a clause."""
     normal = unicodedata.normalize("NFKC", title).lower().replace("'", "").replace("’", "")
-    words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in normal)
-    joined = "-".join(word for word in words.split() if not hidden_characters(word))
-    if len(joined) > length:
-        joined = joined[: length + 1].rpartition("-")[0] or joined[:length]
-    joined = joined.encode()[:200].decode(errors="ignore").strip("-")
+    words = _words(normal)
+    fitting = _fitting(words, length)
+    if fitting != words or normal.rstrip().endswith("..."):
+        clause_ends = [len(_words(normal[: found.start()])) for found in _CLAUSE_END.finditer(normal[:1000])]
+        whole = [end for end in clause_ends if len(fitting) / 2 <= end <= len(fitting)]
+        fitting = fitting[: max(whole, default=len(fitting))]
+        while len(fitting) > 1 and fitting[-1] in _LEADS_ON:
+            fitting.pop()
+    # Some scripts put no space between words.
+    joined = "-".join(fitting) or "".join(words)[:length].encode()[:_STEM_BYTES].decode(errors="ignore")
     return f"{joined}-note".lstrip("-") if not joined or _RESERVED.fullmatch(joined) else joined
+
+
+def _words(title: str) -> list[str]:
+    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in title)
+    return [word for word in spaced.split() if not hidden_characters(word)]
+
+
+def _fitting(words: list[str], length: int) -> list[str]:
+    for end in range(len(words)):
+        joined = "-".join(words[: end + 1])
+        if len(joined) > length or len(joined.encode()) > _STEM_BYTES:
+            return words[:end]
+    return list(words)
 
 
 def checked_target(root: Path, target: str) -> str:
@@ -79,14 +105,18 @@ def skill_path(kiln: Kiln, name: str) -> str:
     folder = Path(os.path.realpath(kiln.root / setting))
     if not os.path.isabs(setting) and not folder.is_relative_to(kiln.root):
         raise TargetError(
-            f"The skills folder {setting} leaves the kiln. To allow that, set `skills_dir` to its "
-            "absolute path in your own config."
+            f"The skills folder {setting} leaves the kiln.",
+            remedy="To allow that, set `skills_dir` to its absolute path in your own config.",
         )
     if os.path.islink(folder / name) or os.path.lexists(folder / name / SKILL_FILE):
-        raise TargetError(f"A skill named {name} already exists in {folder}. Edit the proposal's `name`.")
+        raise TargetError(
+            f"A skill named {name} already exists in {folder}.", remedy="Edit the proposal's `name`."
+        )
     path = folder / name / SKILL_FILE
     return path.relative_to(kiln.root).as_posix() if path.is_relative_to(kiln.root) else str(path)
 
 
 def _refusal(target: str, cause: str) -> TargetError:
-    return TargetError(f"Refused the target {target}: {cause}. Give a .md path inside the kiln with --to.")
+    return TargetError(
+        f"Refused the target {target}: {cause}.", remedy="Give a .md path inside the kiln with --to."
+    )

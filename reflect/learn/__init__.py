@@ -1,1 +1,1 @@
-"""Lessons from reasoning, critique and failed attempts."""
+"""Lessons from critique, retries and trials."""

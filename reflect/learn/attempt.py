@@ -8,8 +8,8 @@ from pathlib import Path
 
 from reflect import markers, processes
 from reflect.errors import SettingError
+from reflect.kiln.outgoing import cleared_text
 from reflect.processes import Finished
-from reflect.recall.outgoing import harmless
 from reflect.transcripts.tools import shorten
 
 
@@ -26,7 +26,9 @@ class Attempt:
 
 def require_command(agent: Sequence[str]) -> None:
     if isinstance(agent, str) or not agent or not agent[0]:
-        raise SettingError("The agent's command must be a program and its arguments. Give them after `--`.")
+        raise SettingError(
+            "The agent's command must be a program and its arguments.", remedy="Give them after `--`."
+        )
 
 
 def attempt(
@@ -52,4 +54,4 @@ def ending(finished: Finished) -> str:
 def printed(finished: Finished, length: int) -> str:
     """Both ends of what a command printed, redacted. Neither stream crowds the other out."""
     streams = [stream for stream in (finished.stdout, finished.stderr) if stream.strip()]
-    return harmless("\n".join(shorten(stream, length // len(streams)) for stream in streams))
+    return cleared_text("\n".join(shorten(stream, length // len(streams)) for stream in streams))

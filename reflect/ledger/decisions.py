@@ -8,9 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from reflect.ledger.database import Ledger
+from reflect.ledger.database import UNFINISHED, Ledger
 
-Action = Literal["accept", "reject", "forget", "duplicate", "delete"]
+# On a proposal; on a note; and two of the journal's own. `gather` is never kept, and `moved` says which
+# other kiln holds an acceptance.
+Action = Literal[
+    "accept", "reject", "forget", "duplicate", "split",
+    "delete", "retire", "merge", "scope", "guard",
+    "gather", "moved",
+]  # fmt: skip
 State = Literal["applying", "done", "undoing"]
 _LISTS = ("sessions", "quotes")
 
@@ -76,21 +82,43 @@ def drop(ledger: Ledger, decision: Decision) -> None:
 
 
 def unfinished(ledger: Ledger) -> list[Decision]:
-    return _select(ledger, "state IN ('applying', 'undoing') ORDER BY id")
+    return _select(ledger, f"{UNFINISHED} ORDER BY id")
 
 
 def undoable(ledger: Ledger) -> list[Decision]:
     """Newest first. Those whose note was deleted keep no bytes, and are left out."""
     return _select(
         ledger,
-        "state = 'done' AND (action IN ('forget', 'delete') OR id IN (SELECT decision FROM changes)) "
-        "ORDER BY id DESC",
+        "state = 'done' AND (action IN ('forget', 'delete', 'moved') "
+        "OR id IN (SELECT decision FROM changes)) ORDER BY id DESC",
     )
 
 
 def rejections(ledger: Ledger, limit: int) -> list[Decision]:
     """Newest first."""
     return _select(ledger, "state = 'done' AND action = 'reject' ORDER BY id DESC LIMIT ?", limit)
+
+
+def settled(ledger: Ledger) -> list[Decision]:
+    """The proposals that were accepted, rejected or dropped as duplicates, oldest first."""
+    return _select(ledger, "state = 'done' AND action IN ('accept', 'reject', 'duplicate') ORDER BY id")
+
+
+def version(ledger: Ledger) -> tuple[object, ...]:
+    """Changes whenever a decision is made, undone or erased."""
+    summary = "SELECT count(*), max(id), sum(proposal = '') FROM decisions WHERE state = 'done'"
+    return tuple(ledger.execute(summary)[0])
+
+
+def latest_proposals(ledger: Ledger, limit: int) -> list[tuple[Action, bytes]]:
+    """The last proposals to be accepted or rejected, each as its file was, oldest first."""
+    rows = ledger.execute(
+        """SELECT action, before FROM decisions JOIN changes ON decision = id
+           WHERE state = 'done' AND action IN ('accept', 'reject') AND after IS NULL
+           ORDER BY id DESC LIMIT ?""",
+        limit,
+    )
+    return [(row["action"], row["before"]) for row in reversed(rows)]
 
 
 def provenance(ledger: Ledger) -> dict[str, list[Decision]]:
@@ -106,6 +134,49 @@ def totals(ledger: Ledger) -> Counter[str]:
     return Counter({row[0]: row[1] for row in rows})
 
 
+def other_kilns(ledger: Ledger) -> list[str]:
+    """The roots of the kilns into which proposals from this one were accepted."""
+    return [
+        row[0] for row in ledger.execute("SELECT DISTINCT note_key FROM decisions WHERE action = 'moved'")
+    ]
+
+
+def last_written(ledger: Ledger, path: str) -> bytes | None:
+    """What the latest decision to change this file left in it."""
+    latest = "SELECT after FROM changes WHERE path = ? ORDER BY decision DESC LIMIT 1"
+    return next((row["after"] for row in ledger.execute(latest, json.dumps(path))), None)
+
+
+def unpublished(ledger: Ledger) -> list[Decision]:
+    """The acceptances and rejections that have no file in the kiln yet."""
+    return _select(
+        ledger,
+        "state = 'done' AND action IN ('accept', 'reject') AND proposal != '' "
+        "AND id NOT IN (SELECT decision FROM published_decisions) ORDER BY id",
+    )
+
+
+def withdrawn(ledger: Ledger) -> dict[int, str]:
+    """The files of decisions that were undone, by the decision's number."""
+    rows = ledger.execute(
+        "SELECT * FROM published_decisions WHERE decision NOT IN (SELECT id FROM decisions)"
+    )
+    return {row["decision"]: row["file"] for row in rows}
+
+
+def published_files(ledger: Ledger) -> set[str]:
+    """The names of the files that this machine wrote."""
+    return {row["file"] for row in ledger.execute("SELECT file FROM published_decisions")}
+
+
+def set_published(ledger: Ledger, number: int, file: str | None) -> None:
+    """Record a decision's file, or with None that it is gone."""
+    if file is None:
+        ledger.execute("DELETE FROM published_decisions WHERE decision = ?", number)
+    else:
+        ledger.execute("INSERT OR REPLACE INTO published_decisions VALUES (?, ?)", number, file)
+
+
 def erase_note(ledger: Ledger, key: str, path: str) -> None:
     """Remove a deleted note's text. Its acceptance still counts in the totals."""
     with ledger.transaction():
@@ -119,7 +190,7 @@ def erase_note(ledger: Ledger, key: str, path: str) -> None:
             "note = '', note_key = '' WHERE note_key = ?",
             key,
         )
-    ledger.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    ledger.wipe_log()
 
 
 def _select(ledger: Ledger, condition: str, *values: object) -> list[Decision]:

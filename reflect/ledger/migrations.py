@@ -1,4 +1,14 @@
-"""The ledger's schema. A released migration never changes: append another."""
+"""The ledger's schema. A released migration never changes: add a numbered file to `schema/`.
+
+A watcher or MCP server of an older release may still hold the ledger open. It writes `uses` by position and
+reads every column of `decisions`, so those tables gain no columns.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+_LATER = sorted(Path(__file__).with_name("schema").glob("*.sql"))
 
 MIGRATIONS: tuple[str, ...] = (
     """
@@ -42,4 +52,16 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE INDEX uses_by_note ON uses (note_key);
     CREATE INDEX uses_by_session ON uses (session);
     """,
+    *(path.read_text(encoding="utf-8") for path in _LATER),
 )
+
+
+def statements(script: str) -> Iterator[str]:
+    """A script's statements. Running it whole would commit, and a migration must stay one transaction."""
+    statement = ""
+    for piece in script.split(";"):
+        statement += f"{piece};"
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+    yield statement

@@ -3,12 +3,33 @@
 import json
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Literal
 
 from reflect.ledger.database import Ledger
 
 Status = Literal["reviewed", "skipped", "failed"]
+
+
+class Cause(StrEnum):
+    """Why a review ended as it did. Code decides by this, and the `reason` beside it is for people."""
+
+    NONE = ""  # it was reviewed, and there were drafts
+    NOTHING_TO_SAVE = "nothing_to_save"
+    ALREADY_REVIEWED = "already_reviewed"
+    DRY_RUN = "dry_run"
+    DISABLED = "disabled"
+    ROUTED_ELSEWHERE = "routed_elsewhere"
+    NO_FOLDER = "no_folder"  # so the user's routes and `never_read` cannot be applied
+    EXCLUDED = "excluded"  # such as a subagent's session
+    TOO_SHORT = "too_short"
+    PROMPTS_ONLY = "prompts_only"  # from a history of prompts, which is worth no model call
+    EMPTY = "empty"
+    UNREADABLE = "unreadable"
+    DAILY_CAP = "daily_cap"  # the user's own, which is no fault
+    PAUSED = "paused"  # by the provider: a usage limit or an expired login
+    ERROR = "error"
 
 
 @dataclass(frozen=True)
@@ -21,6 +42,8 @@ class ReviewRecord:
     reason: str
     at: float
     failures: int  # in a row
+    cause: Cause = Cause.NONE
+    said_at: float | None = None  # when the session took place
 
 
 def record(
@@ -30,17 +53,32 @@ def record(
     status: Status,
     reason: str,
     *,
+    cause: Cause = Cause.NONE,
     agent: str = "",
     project: str | None = None,
+    said_at: float | None = None,
     turns: Collection[str] = (),
 ) -> None:
     """Note a session's outcome, and the fingerprints of the turns that need no further review."""
     with ledger.transaction():
         ledger.execute(
-            """INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            """INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
                agent = excluded.agent, project = excluded.project, status = excluded.status,
-               reason = excluded.reason, at = excluded.at, failures = (failures + 1) * excluded.failures""",
-            *(session, source, agent, project, status, reason, time.time(), status == "failed"),
+               reason = excluded.reason, cause = excluded.cause, at = excluded.at,
+               said_at = excluded.said_at,
+               failures = (failures + 1) * excluded.failures""",
+            *(
+                session,
+                source,
+                agent,
+                project,
+                status,
+                reason,
+                time.time(),
+                status == "failed",
+                cause,
+                said_at,
+            ),
         )
         if agent:  # the file could be read this time
             ledger.execute("DELETE FROM sessions WHERE source = ? AND agent = ''", source)
@@ -57,7 +95,9 @@ def mark_reviewed(ledger: Ledger, fingerprints: Collection[str]) -> None:
 
 def clear_failure(ledger: Ledger, session: str) -> None:
     """Its turns have since been reviewed from another copy of the transcript."""
-    ledger.execute("DELETE FROM sessions WHERE id = ? AND status = 'failed'", session)
+    ledger.execute(
+        "DELETE FROM sessions WHERE id = ? AND (status = 'failed' OR cause = ?)", session, Cause.DAILY_CAP
+    )
 
 
 def reviewed_among(ledger: Ledger, fingerprints: Collection[str]) -> set[str]:
@@ -68,11 +108,25 @@ def reviewed_among(ledger: Ledger, fingerprints: Collection[str]) -> set[str]:
     return {row[0] for row in rows}
 
 
+def was_read_in_full(ledger: Ledger, session: str, agent: str) -> bool:
+    """Whether this agent's own transcript of the session has been through a review."""
+    read = "SELECT 1 FROM sessions WHERE id = ? AND agent = ? AND status != 'failed'"
+    return bool(ledger.execute(read, session, agent))
+
+
+def sent_in_other_sessions(ledger: Ledger, session: str, marks: Collection[str], *, keep: bool) -> set[str]:
+    """Those marks of long texts that another session had first. `keep` records the rest for this one."""
+    listed = json.dumps(list(marks))
+    if keep and marks:
+        ledger.execute("INSERT OR IGNORE INTO long_texts SELECT value, ? FROM json_each(?)", session, listed)
+    others = "SELECT mark FROM long_texts WHERE session != ? AND mark IN (SELECT value FROM json_each(?))"
+    return {row[0] for row in ledger.execute(others, session, listed)}
+
+
 def records(ledger: Ledger) -> list[ReviewRecord]:
     """Newest first."""
-    return [
-        ReviewRecord(**row) for row in map(dict, ledger.execute("SELECT * FROM sessions ORDER BY at DESC"))
-    ]
+    rows = ledger.execute("SELECT * FROM sessions ORDER BY at DESC")
+    return [replace(ReviewRecord(**dict(row)), cause=Cause(row["cause"])) for row in rows]
 
 
 def finished_part(ledger: Ledger, key: str) -> str | None:

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 
-from reflect.errors import PausedError
+from reflect.errors import DailyCapError
 from reflect.ledger.database import Ledger
 from reflect.text import counted
 
@@ -45,14 +45,15 @@ def reserve(
     with ledger.transaction():
         made, spent = _since(ledger, _midnight())
         if made >= calls:
-            raise PausedError(
-                f"Today's cap of {counted(calls, 'model call')} is reached. "
-                "Raise `daily_calls` in your config, or wait until tomorrow."
+            raise DailyCapError(
+                f"Today's cap of {counted(calls, 'model call')} is reached.",
+                remedy="Raise `daily_calls` in your config, or wait until tomorrow.",
             )
         if expected.cost and spent + expected.cost > spend:
-            raise PausedError(
+            raise DailyCapError(
                 f"The next model call, about ${expected.cost:.3f}, would pass today's cap of ${spend:g} "
-                f"(${spent:.3f} spent). Raise `daily_spend` in your config, or wait until tomorrow."
+                f"(${spent:.3f} spent).",
+                remedy="Raise `daily_spend` in your config, or wait until tomorrow.",
             )
         values = (time.time(), provider, model, purpose, expected.input_tokens, expected.output_tokens)
         ledger.execute("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *values, expected.cost)

@@ -6,6 +6,7 @@ from typing import Any
 import anthropic
 import httpx2
 
+from reflect.errors import ModelError
 from reflect.models import transport
 from reflect.models.base import Blocked, Reply, Request, Stop
 from reflect.models.endpoint import Endpoint
@@ -20,9 +21,8 @@ _STOPS: dict[str, Stop] = {
     "refusal": "refused",
     "model_context_window_exceeded": "overflow",
 }
-_NO_KEY = (
-    "No Anthropic key was found. Set ANTHROPIC_API_KEY, or `api_key_file` for hooks and cron, "
-    "which do not see your shell's variables."
+_GIVE_A_KEY = (
+    "Set ANTHROPIC_API_KEY, or `api_key_file` for hooks and cron, which do not see your shell's variables."
 )
 
 
@@ -52,16 +52,18 @@ class AnthropicProvider:
         try:
             client = self._client(http, key)
             if not (client.api_key or client.auth_token or client.credentials):
-                raise Blocked(_NO_KEY)
+                raise Blocked("No Anthropic key was found.", remedy=_GIVE_A_KEY)
             response = self._create(client, request, request.schema)
             if request.schema and transport.rejects_schema(response):
                 return self._create(client, request, None)
             return response
         except anthropic.APIConnectionError as error:
+            if isinstance(error.__cause__, ModelError):
+                raise error.__cause__ from None
             raise transport.unreachable(self._endpoint, error.__cause__ or error) from None
         except anthropic.AnthropicError as error:
             raise Blocked(
-                f"Cannot use the Anthropic login: {excerpt(str(error))}. Set ANTHROPIC_API_KEY."
+                f"Cannot use the Anthropic login: {excerpt(str(error))}.", remedy="Set ANTHROPIC_API_KEY."
             ) from None
 
     def _client(self, http: httpx2.Client, key: str | None) -> anthropic.Anthropic:

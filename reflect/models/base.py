@@ -40,16 +40,16 @@ class Declined(ModelError):
 class Busy(Declined):
     """Worth another try, after `seconds` if the server named a time."""
 
-    def __init__(self, message: str, seconds: float = 0) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, seconds: float = 0, *, remedy: str) -> None:
+        super().__init__(cause, remedy=remedy)
         self.seconds = seconds
 
 
 class Blocked(Declined):
     """Every call on this account would fail alike. With `seconds`, that is remembered for so long."""
 
-    def __init__(self, message: str, seconds: float = 0) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, seconds: float = 0, *, remedy: str) -> None:
+        super().__init__(cause, remedy=remedy)
         self.seconds = seconds
 
 

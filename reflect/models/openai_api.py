@@ -30,8 +30,9 @@ class OpenAIProvider:
         key = self._endpoint.key()
         if self._is_openai and not key:
             raise Blocked(
-                "No OpenAI key was found. Set OPENAI_API_KEY, or `api_key_file` for hooks and cron, "
-                f"or point {self._endpoint.setting('base_url')} at a local server."
+                "No OpenAI key was found.",
+                remedy="Set OPENAI_API_KEY, or `api_key_file` for hooks and cron, or point "
+                f"{self._endpoint.setting('base_url')} at a local server.",
             )
         response = transport.exchange(self._endpoint, seconds, lambda http: self._send(http, key, request))
         body = transport.document(self._endpoint, response, key, "choices")

@@ -1,22 +1,65 @@
 """What the two HTTP providers share: the client, a hard time limit, and reading a failure."""
 
+import os
+import ssl
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import closing
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import httpx2
 
+from reflect import limits
 from reflect.errors import ModelError
-from reflect.models import catalog
+from reflect.models import prices
 from reflect.models.base import Blocked, Busy, Declined, Overflow, Request
-from reflect.models.endpoint import Endpoint
-from reflect.models.failures import excerpt, no_credit, recognised, refused_login
+from reflect.models.endpoint import Endpoint, is_local_host
+from reflect.models.failures import endless, excerpt, no_credit, recognised, refused_login
 
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 _SMALLEST_CONTEXT = 512
+_LONGEST_REPLY = 16 * limits.MIB
+_ABOUT_THE_BYTES_SENT = ("content-encoding", "content-length", "transfer-encoding")
+
+
+class BoundedClient(httpx2.Client):
+    """Raises `ModelError` for a reply that does not end, before it fills the memory."""
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        body, options["stream"] = bytearray(), True
+        with closing(super().send(request, **options)) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > _LONGEST_REPLY:
+                    raise endless(request.url.host)
+        headers = [item for item in response.headers.multi_items() if item[0] not in _ABOUT_THE_BYTES_SENT]
+        return httpx2.Response(response.status_code, headers=headers, content=bytes(body), request=request)
+
+
+def client_for(host: str, timeout: httpx2.Timeout) -> BoundedClient:
+    """Raises `OSError` or `ValueError` if the proxy or SSL variables are wrong."""
+    accept_socks_proxies()
+    certificates = _ssl_context(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR"))
+    # A proxy from the environment is no way to a local server, and would see the text.
+    direct = httpx2.HTTPTransport(verify=certificates) if is_local_host(host) else None
+    return BoundedClient(timeout=timeout, transport=direct, verify=certificates)
+
+
+def accept_socks_proxies() -> None:
+    """GNOME writes a proxy as socks://, which httpx knows only as socks5://."""
+    for name, value in list(os.environ.items()):
+        if name.lower().endswith("_proxy") and value.startswith("socks://"):
+            os.environ[name] = value.replace("socks://", "socks5://", 1)
+
+
+@lru_cache(maxsize=2)
+def _ssl_context(*variables: str | None) -> ssl.SSLContext:
+    """Kept for as long as the variables stay the same, since loading the certificates is slow."""
+    return httpx2.create_ssl_context()
 
 
 def exchange(endpoint: Endpoint, seconds: float, send: Callable[[httpx2.Client], Result]) -> Result:
@@ -34,12 +77,10 @@ def exchange(endpoint: Endpoint, seconds: float, send: Callable[[httpx2.Client],
             outcome.set_exception(error)
 
     try:
-        # A proxy from the environment is no way to a local server, and would see the transcript.
-        local = httpx2.HTTPTransport() if endpoint.is_local else None
-        client = httpx2.Client(timeout=timeout, transport=local)
+        client = client_for(endpoint.host, timeout)
     except (OSError, ValueError, ImportError) as error:
         raise Blocked(
-            f"Cannot set up HTTP: {excerpt(str(error))}. Check the proxy and SSL variables."
+            f"Cannot set up HTTP: {excerpt(str(error))}.", remedy="Check the proxy and SSL variables."
         ) from None
     with client:
         threading.Thread(target=attempt, args=(client,), daemon=True).start()
@@ -48,8 +89,8 @@ def exchange(endpoint: Endpoint, seconds: float, send: Callable[[httpx2.Client],
 
 def unreachable(endpoint: Endpoint, error: BaseException) -> Busy:
     return Busy(
-        f"Cannot reach {endpoint.host}: {excerpt(str(error)) or type(error).__name__}. "
-        f"Check that the server is running, and {endpoint.setting('base_url')}."
+        f"Cannot reach {endpoint.host}: {excerpt(str(error)) or type(error).__name__}.",
+        remedy=f"Check that the server is running, and {endpoint.setting('base_url')}.",
     )
 
 
@@ -80,16 +121,16 @@ def _failure(endpoint: Endpoint, response: httpx2.Response, said: str) -> ModelE
     if status == 402:
         return no_credit(who, said or response.reason_phrase)
     if status == 413:
-        return Overflow(f"{answered} Lower `context_tokens`.")
+        return Overflow(answered, remedy="Lower `context_tokens`.")
     if status in (408, 409, 429) or status >= 500:
         wait = response.headers.get("retry-after", "")
         seconds = float(wait) if wait.isascii() and wait.replace(".", "", 1).isdigit() else 0
         state = "limiting the rate of calls" if status == 429 else "busy or failing"
-        return Busy(f"{answered} It is {state}; try again later.", seconds)
+        return Busy(answered, seconds, remedy=f"It is {state}; try again later.")
     check = f"Check {endpoint.setting('model')} and {endpoint.setting('base_url')}."
-    return Declined(
-        f"{answered} {'That is not a reply from a model. ' if response.is_success else ''}{check}"
-    )
+    if response.is_success:
+        return Declined(f"{answered} That is not a reply from a model.", remedy=check)
+    return Declined(answered, remedy=check)
 
 
 def rejects_schema(response: httpx2.Response) -> bool:
@@ -109,11 +150,11 @@ def was_truncated(endpoint: Endpoint, request: Request, counted: int | None) -> 
     """Whether the server read only part of the prompt, going by the tokens that it says it read."""
     if counted is None or counted < _SMALLEST_CONTEXT // 2:
         return False
-    if endpoint.provider == "anthropic" and catalog.known_name(endpoint.name):
+    if endpoint.provider == "anthropic" and prices.is_hosted_only(endpoint.name):
         return False  # it refuses a long prompt, and never cuts one
     prompt = f"{request.system} {request.user}"
     # A cut prompt fills the context or half of it, and contexts come in powers of two.
     at_a_boundary = any(abs(counted - 2**power) <= 4 for power in range(10, 21))
-    if endpoint.is_local and at_a_boundary and catalog.estimate_tokens(prompt) > 1.1 * counted:
+    if endpoint.is_local and at_a_boundary and prices.estimate_tokens(prompt) > 1.1 * counted:
         return True
     return len(prompt.split()) > 1.25 * counted  # no tokenizer gets by on fewer tokens than words

@@ -1,10 +1,11 @@
-"""Removing secrets, personal data and `<private>` spans from text. docs/redaction.md has the rules."""
+"""Removing secrets, personal data and `<private>` spans from text. docs/privacy.md has the rules."""
 
 from collections.abc import Collection, Iterable
 
+from reflect.redact._private import has_stray_closing_tag, private_spans
 from reflect.redact._spans import PLACEHOLDER_START, Span, repeats, replaced
 
-__all__ = ["PLACEHOLDER_START", "redact", "secrets_in"]
+__all__ = ["PLACEHOLDER_START", "has_stray_closing_tag", "redact", "secrets_in", "without_private_spans"]
 
 # A placeholder can uncover a value that was glued to the one it replaced. The bound keeps the time linear.
 _PASSES = 6
@@ -12,16 +13,21 @@ _PASSES = 6
 
 def redact(text: str, known: Collection[str] = ()) -> str:
     """`text` with placeholders for its secrets, and for `known` ones that `secrets_in` found elsewhere."""
-    from reflect.redact._personal import personal_data, private_spans
+    from reflect.redact import _rules
 
     for _ in range(_PASSES):
         secrets = _secret_spans(text)
-        spans = [*private_spans(text), *secrets, *personal_data(text)]
+        spans = [*private_spans(text), *secrets, *_rules.find(text, personal=True)]
         spans += repeats(text, _distinctive(text, secrets).union(known))
         if not spans:
             break
         text = replaced(text, spans)
     return text
+
+
+def without_private_spans(text: str) -> str:
+    """`text` with a placeholder for each `<private>` span. It is cheap, since it looks for no secrets."""
+    return replaced(text, private_spans(text))
 
 
 def secrets_in(text: str) -> set[str]:
@@ -31,9 +37,10 @@ def secrets_in(text: str) -> set[str]:
 
 def _secret_spans(text: str) -> list[Span]:
     # Imported here, since compiling their patterns is the whole cost of this package.
-    from reflect.redact import _assignments, _prose, _randomness, _shapes
+    from reflect.redact import _assignments, _private_keys, _randomness, _rules, _tables
 
-    return [span for finder in (_shapes, _assignments, _prose, _randomness) for span in finder.find(text)]
+    spans = [*_private_keys.find(text), *_rules.find(text, personal=False)]
+    return spans + [span for finder in (_assignments, _tables, _randomness) for span in finder.find(text)]
 
 
 def _distinctive(text: str, spans: Iterable[Span]) -> set[str]:

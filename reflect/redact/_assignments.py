@@ -8,22 +8,24 @@ from reflect.redact._spans import Span
 from reflect.redact._values import (
     BARE,
     is_code,
+    is_mixed,
     is_opaque,
     is_ordinary_word,
     is_passphrase,
+    is_password_like,
     is_stand_in,
     is_wording,
 )
 
-_CUES = ("pass", "pw", "secret", "token", "key", "cred", "auth")
+_CUES = ("pass", "pw", "secret", "token", "key", "cred", "auth", "psk", "salt", "pepper", "hmac")
 # A name, then a sign, or the `value` of a name-and-value pair, or a call's next argument, or a space.
 _ASSIGNED = re.compile(
     r"""(?x) (?<![\w.-]) (?P<name>[\w.-]{2,80}+) (?:
         (?:\\{0,3}["'`\]*]){0,2}+ (?::\ ?&?(?:str|string|String)(?=\ ?=))?
-        (?P<sign>[ \t]{0,40}+(?::=|=>|\?=|={1,3}|:(?!:))(?:\*\*(?=\ ))?[ \t]{0,40}+)
+        (?P<sign>[ \t]{0,40}+(?::{1,3}=|=>|(?:[?+.]|\?\?|\|\|)=|={1,3}|:(?!:))(?:\*\*(?=\ ))?[ \t]{0,40}+)
         | (?:["']?(?:,\ ?"value":|\n[ \t]{1,40}+value:)\ ?)
         | (?<=[A-Z])(?:["'],\ ?(?=["']))
-        | (?P<space>\ )
+        | (?P<space>[ \t]{1,40}+)
     )""",
     re.ASCII,
 )
@@ -42,11 +44,19 @@ _PASSWORD = re.compile(
 )
 _TOKEN = re.compile(
     r"(?:secret|token|credentials?|(?:^|_)(?:auth|creds)|(?:api|access|secret|private|auth|signing|encryption"
-    rf"|licen[cs]e|master|app|client|account|admin|subscription|role|shared)_?key){_VARIANT}"
+    rf"|licen[cs]e|validation|decryption|preshared|session|hmac|jwt|master|app|client|account|admin|subscription|role|shared)_?key){_VARIANT}"
 )
 _PLAIN_KEY = re.compile(r"(?:^|_)key\Z")
+# Names that hold a secret often enough, if the value looks like one.
+_PERHAPS = re.compile(
+    r"(?<!by)(?<!com)pass\Z|pwd?\Z|(?:^|_)(?:psk|salt|pepper|hmac|key_data)\Z|(?:^|_)(?:password|secret|token|api_key)_"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"_(?:ids?|names?|file|path|dir|url|uri|type|field|env|ref|arn|count|length|at|ttl|version|address"
+    r"|algorithms?|method|encoder|hashers?|policy|pattern|regex|prefix|header|label|title|class|model)\Z"
+)
 _NOT_SECRET = re.compile(
-    r"(?:public|primary|foreign|cache|sort|partition|idempotency|gpg)_key|(?:page|eos|bos|pad)_token"
+    r"(?:public|primary|foreign|cache|sort|partition|idempotency|gpg)_key|user_signingkey|(?:page|eos|bos|pad)_token"
 )
 _AMBIGUOUS = re.compile(r"(?:^|_)(?:pass|pwd?|auth|credentials?)\Z")
 _GIT_HASH = re.compile(r"\b[0-9a-f]{40}\b")
@@ -59,9 +69,10 @@ def find(text: str) -> Iterator[Span]:
         return
     done = 0
     for label in _ASSIGNED.finditer(text):
-        if label.end() < done or (label["space"] and not _takes_argument(label["name"])):
-            continue
-        kind = _kind(label["name"])
+        kind = _kind(label["name"]) if label.end() >= done else None
+        if kind and label["space"] and not _takes_argument(label["name"]):
+            # `storepass x` may be a directive or a flag, while `pass x` and `key x` are English.
+            kind = None if kind == "key" or _AMBIGUOUS.match(label["name"].lower()) else "perhaps"
         if not kind or not (found := _VALUE.match(text, label.end())):
             continue
         start, end = _extent(text, found)
@@ -83,7 +94,11 @@ def _kind(name: str) -> str | None:
         return None
     if _PASSWORD.search(words):
         return "password"
-    return "token" if _TOKEN.search(words) else "key" if _PLAIN_KEY.search(words) else None
+    if _TOKEN.search(words):
+        return "token"
+    if _PLAIN_KEY.search(words):
+        return "key"
+    return "perhaps" if _PERHAPS.search(words) and not _ABOUT_A_SECRET.search(words) else None
 
 
 def _extent(text: str, found: re.Match[str]) -> tuple[int, int]:
@@ -96,6 +111,8 @@ def _is_secret(kind: str, label: re.Match[str], value: str, found: re.Match[str]
     name = label["name"]
     if len(value) < 3 or is_stand_in(value) or is_stand_in(found["bare"] or value):
         return False
+    if kind == "perhaps" or label.string.endswith("${", 0, label.start()):
+        return is_password_like(value)
     if kind == "key":
         return _is_key(name, value)
     if " " in value:
@@ -106,7 +123,10 @@ def _is_secret(kind: str, label: re.Match[str], value: str, found: re.Match[str]
     if not (found["quote"] or dotted_password) and is_code(value):
         return False
     if _AMBIGUOUS.match(name.lower()) and not in_environment:
-        return is_opaque(value, 6) and bool(re.search(r"\d", value)) and not re.search("[/:]|^Test", value)
+        has_digit = is_opaque(value, 6) and bool(re.search(r"\d", value)) and not re.search("[/:]", value)
+        return (has_digit or is_password_like(value)) and not value.startswith("Test")
+    if label["space"] and len(label["space"]) > 1:  # the next column of a listing
+        return is_mixed(value)
     if not is_wording(value):
         return len(value) >= (4 if kind == "password" else 10 if value.isdigit() else 6)
     if found["quote"] or in_environment:

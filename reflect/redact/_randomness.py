@@ -32,7 +32,12 @@ _WITH_SYMBOLS = re.compile(r"(?:\\[nrt])?+(?P<value>[\w!@#$%^&*?+~-]{12,}+)", re
 _CONTINUES = re.compile(r"[/(\[=]|\.\w")
 _PIECE = re.compile("[A-Za-z0-9]+")
 _HEX = re.compile("(?:0?x|g)?[0-9a-f]+|(?:0x)?[0-9A-F]+")
-_PUBLIC_ID = re.compile(r"(?:toolu|srvtoolu|msg|req|call|resp|ses|prt|chatcmpl|sha\d+)[_-]|_ZN|AAAA[BCE][23]")
+# The ids of models' messages and of Stripe's objects, checksums, mangled names and public keys.
+_PUBLIC_ID = re.compile(
+    r"(?:toolu|srvtoolu|msg|req|call|resp|ses|prt|chatcmpl|asst|thread|run|file|sha\d+)[_-]|_ZN|AAAA[BCE][23]"
+    r"|(?:price|prod|plan|cus|sub|si|acct|evt|ch|pi|pm|in|txn|seti|promo|user|org|prj|dpl|pk_live|pk_test)_"
+    r"(?![\w-]{0,80}secret)"
+)
 _FOLDER = re.compile(r"(?:^|/)[A-Z]?[a-z_-]{3,}/")
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,5}\b")
 _PATH_BEFORE = re.compile(r"(?:[.~]/|\w\\{1,2}[^\\nrt])\Z")
@@ -63,6 +68,12 @@ def looks_random(value: str) -> bool:
     joined = "".join(pieces)
     mixed = not joined.islower() and not joined.isupper()
     return mixed and len(joined) >= 20 and _chance_bits(pieces) > _SHORT_PIECES_BITS
+
+
+def is_jumble(word: str) -> bool:
+    """Letters in both cases that spell nothing. They may be so few that only a label makes them a secret."""
+    is_candidate = word.isascii() and word.isalpha() and not (word.islower() or word.isupper())
+    return is_candidate and 10 <= len(word) <= 64 and _chance_bits([word]) > _WITH_SYMBOLS_BITS
 
 
 def _is_generated_password(word: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 PLACEHOLDER_START = "[redacted"
@@ -15,25 +15,6 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: str
-
-
-class Rule:
-    """A pattern whose group `value` is to be removed. It is tried only on text that holds one of its cues."""
-
-    def __init__(
-        self, kind: str, cues: str, pattern: str, holds: Callable[[re.Match[str]], bool] = bool
-    ) -> None:
-        self.kind, self.cues, self.holds = kind, cues.split(), holds
-        self.pattern = re.compile(pattern, re.ASCII)
-
-
-def matches(rules: Iterable[Rule], text: str) -> Iterator[Span]:
-    lowered = text.lower()
-    for rule in rules:
-        if not rule.cues or any(cue in lowered for cue in rule.cues):
-            for match in rule.pattern.finditer(text):
-                if rule.holds(match):
-                    yield Span(*match.span("value"), rule.kind)
 
 
 def repeats(text: str, values: set[str]) -> Iterator[Span]:

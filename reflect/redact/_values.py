@@ -2,7 +2,7 @@
 
 import re
 
-from reflect.redact._randomness import looks_random
+from reflect.redact._randomness import is_jumble, looks_random
 from reflect.redact._spans import SHORTEST_REPEAT
 
 # What an unquoted value is made of: no quotes, and no CJK, which follows a value without a space.
@@ -33,6 +33,12 @@ _TERM = re.compile(
     r"(?i)(?:(?:base|sha-?|md|utf-?|aes-?|[hre]s|rsa-?|argon|pbkdf|oauth|ed|x\.?|u?int|[iuv])\d+(?:id)?|[12]password"
     r"|2fa|\d++-?(?:chars?|characters?|bits?|bytes?|digits?|[smhd]|ms|min))(?:-[a-z]+)*|\d+(?:\.\d+)+"
 )
+_ADDRESS_OR_COMMIT = re.compile(r"\.[a-z]{2,5}\Z|@v?\d+\.\d|\A\d{4}-\d\d-\d\d|&\w+=|\A[0-9a-f]{7,12}\Z")
+_NUMBERED_WORDS = re.compile(
+    r"[A-Za-z]+(?:2|8|16|32|64|256|512)[A-Z][a-z]{2,}[A-Za-z]*|[A-Za-z]+(?:V\d|256|512)"
+)
+_DIGITS_FOR_LETTERS = re.compile(r"[g-zG-Z][013457][a-z]{1,4}[013457][a-z]")
+_WORDS_AND_NUMBER = re.compile(r"(?=.*[A-Z][a-z])(?:[A-Za-z]{3,}[_.-]){1,3}\d{2,}[A-Za-z]{0,2}")
 _COMMON = """
 a about above absent active after again all almost alphanumeric already also always ambiguous an and another
 any anything are argument as ascii at auth auto available bad be because before behind below better between
@@ -73,7 +79,7 @@ def is_code(value: str) -> bool:
 
 def is_wording(value: str) -> bool:
     """Words, a name made of words, or a technical term."""
-    if _TERM.fullmatch(value) or _is_foreign_word(value):
+    if all(map(_TERM.fullmatch, value.split("_"))) or _is_foreign_word(value):
         return True
     if not _WORDS.fullmatch(value) or looks_random(value):
         return False
@@ -99,6 +105,37 @@ def is_passphrase(value: str) -> bool:
 
 def is_opaque(value: str, shortest: int) -> bool:
     return len(value) >= shortest and not (is_stand_in(value) or is_code(value) or is_wording(value))
+
+
+def is_mixed(value: str) -> bool:
+    """With no verb to go by, a value needs a digit or a symbol among its letters, or to be a jumble."""
+    if "/" in value and not all(
+        re.search(wanted, value) for wanted in ("[A-Z]", r"\d[A-Za-z]", "[+=!#$%&*]")
+    ):
+        return False
+    wanted = (r"\A[\w!@#$%^&*+=~?./-]+\Z", r"\d|\w[!@#$%^&*]+\w", "[A-Za-z]")
+    return is_jumble(value) or (is_opaque(value, 6) and all(re.search(pattern, value) for pattern in wanted))
+
+
+def is_password_like(value: str) -> bool:
+    """Stricter than `is_mixed`, for a place where names stand too, such as `gpt-4o` or `Uint8Array`."""
+    if not is_mixed(value) or _ADDRESS_OR_COMMIT.search(value):
+        return False
+    if re.search(r"[!#$%^&*?@]", value):
+        return not re.match(r"[#@%^*]|.*%[sd]", value) or looks_random(value)
+    if len(re.findall("[A-Z][a-z]{2,}", value)) >= 4 and not looks_random(value):  # a long name in code
+        return False
+    if is_jumble(value) or _DIGITS_FOR_LETTERS.search(value) or _WORDS_AND_NUMBER.fullmatch(value):
+        return True
+    pieces = [piece for piece in re.split(r"[_.=-]", value) if len(piece) >= 7 and not is_wording(piece)]
+    return any(not piece.isdigit() and not _NUMBERED_WORDS.fullmatch(piece) for piece in pieces)
+
+
+def could_be_a_password(value: str) -> bool:
+    """For a place where little else can stand."""
+    return len(value) >= 4 and not (
+        is_stand_in(value) or is_code(value) or is_ordinary_word(value.rstrip("!"))
+    )
 
 
 def is_distinctive(value: str) -> bool:

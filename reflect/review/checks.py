@@ -3,26 +3,28 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from reflect.guards.suggest import is_among
 from reflect.kiln.proposal import Evidence
 from reflect.kiln.skills import skill_problem
 from reflect.redact import redact
-from reflect.review.draft import Draft
+from reflect.review.draft import Draft, Dropped
 from reflect.text import clip, squeeze
 from reflect.transcripts.session import Message, Session
 
-SHAPELESS = "empty or shapeless"
-INVENTED = "its quote is not in the session"
-NOT_THE_PERSON = "only a tool result or the agent says it"
-UNPROVEN_FIX = "no command was seen to fail and then another to work"
+SHAPELESS = Dropped("empty or shapeless")
+INVENTED = Dropped("its quote is not in the session")
+NOT_THE_PERSON = Dropped("only a tool result or the agent says it")
+UNPROVEN_FIX = Dropped("no command was seen to fail and then another to work")
 
 _TITLE_CHARS = 120
 _LESSON_CHARS = {"create": 3000, "update": 20_000, "skill": 20_000}
 _QUOTE_CHARS = 1000
 _CONTEXT_CHARS = 300
+_MARK_CHARS = 12
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--", "`*")
 _SECOND_STEP = re.compile(r"\n|[.!?;,]\s|[。；，]\S|&&|\bthen\b")
 # Scripts without spaces count a word to a character.
@@ -38,11 +40,12 @@ class Checked:
 class Checker:
     """Checks drafts against the part of a redacted session that starts at `start`."""
 
-    def __init__(self, session: Session, start: int = 0) -> None:
+    def __init__(self, session: Session, start: int = 0, marks: Mapping[int, str] | None = None) -> None:
+        self._marks = marks or {}
         self._session = session
         self._places = range(start, len(session.messages))
 
-    def check(self, draft: Draft, base: str = "") -> Checked | str:
+    def check(self, draft: Draft, base: str = "") -> Checked | Dropped:
         """The draft, tidied and with its evidence, or why it is dropped. `base` is what it updates."""
         draft = _tidied(draft)
         if _is_shapeless(draft):
@@ -126,7 +129,28 @@ class Checker:
             after = _brief(later[0].text) if later else ""
         session = self._session
         at = message.time or session.started
-        return Evidence(clip(quote, _QUOTE_CHARS), session.id, session.format, at, before, after)
+        # A history of prompts has marks of its own, which no transcript shares.
+        turn = "" if session.prompts_only else self._marks.get(place, "")[:_MARK_CHARS]
+        refused = _refused_before(messages, place)
+        return Evidence(
+            clip(quote, _QUOTE_CHARS), session.id, session.format, at, before, after, turn, refused
+        )
+
+
+def _refused_before(messages: Sequence[Message], place: int) -> str:
+    """The command that the person refused or interrupted, and objected to.
+
+    People also stop a call only to get a word in. Then they let its like pass afterwards.
+    """
+    if place == 0 or messages[place].role != "human":
+        return ""
+    last = messages[place - 1]
+    was_stopped = last.rejected or messages[place].occasion == "interruption"
+    if not (last.shell and was_stopped):
+        return ""
+    refused = last.call[:_CONTEXT_CHARS]
+    passed = [message.call for message in messages[place:] if message.shell and not message.rejected]
+    return "" if is_among(refused, passed) else refused
 
 
 def _tidied(draft: Draft) -> Draft:

@@ -22,6 +22,7 @@ _FIX_CHARS = 240
 _ERROR_CHARS = 200
 _FIRST_REPLY_CHARS = 250
 _LAST_REPLY_CHARS = 500
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
 _MACHINE_LINE = re.compile(
     r"""^(?:\s{2,}[^\s*-]|\t|\s*(?:```|[\[{}\]<>$#@|+]|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|at\ \S+\ \(|File\ "
         |(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|(?:PASS|FAIL)(?:ED)?|E)\b|npm\ (?:ERR|WARN)|---|===))
@@ -91,6 +92,12 @@ def without_pasted(turn: str) -> Iterator[str]:
             omitted = f"[{counted(len(lines) - 2 * _PASTED_LINES_KEPT, 'pasted line')} omitted]"
             lines = [*lines[:_PASTED_LINES_KEPT], omitted, *lines[-_PASTED_LINES_KEPT:]]
         yield from (_ends(line, _PASTED_LINE_CHARS) if pasted else line for line in lines)
+
+
+def own_lines(turn: str) -> list[str]:
+    """A turn's lines, without fenced or quoted text, logs and code."""
+    lines = _FENCED.sub("", turn).splitlines()
+    return [line for line in lines if line.strip() and not _is_pasted(line)]
 
 
 def _is_pasted(line: str) -> bool:

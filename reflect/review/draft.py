@@ -1,7 +1,9 @@
 """What a reviewer returns, before any check."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+from reflect import lesson_body
 
 LessonType = Literal["correction", "preference", "fact", "decision", "fix"]
 Kind = Literal["create", "update", "skill"]
@@ -20,12 +22,17 @@ class Draft:
     everywhere: bool = False  # holds beyond this project
     kind: Kind = "create"
     target: str = ""  # update: the note's path; skill: its name
+    guard: dict[str, Any] | None = None  # the action that it is about, as front matter
+    habit: str = ""  # the kind of common request that it is, such as asking for tests
+    rated: bool = True  # if the reviewer gave no confidence, no floor can hold the draft back
 
     @property
     def body(self) -> str:
-        parts = [
-            self.lesson.strip(),
-            f"**Why:** {self.why.strip()}" if self.why.strip() else "",
-            f"**Next time:** {self.instead.strip()}" if self.instead.strip() else "",
-        ]
-        return "\n\n".join(part for part in parts if part)
+        return lesson_body.compose(self.lesson.strip(), why=self.why, next_time=self.instead)
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """What a step gives in place of a draft that does not pass it."""
+
+    reason: str

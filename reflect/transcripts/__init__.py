@@ -1,7 +1,5 @@
 """Readers for agents' transcripts. They load on first use, so that looking for files stays cheap."""
 
-from importlib import import_module
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from reflect.transcripts.folders import transcript_files
@@ -21,4 +19,6 @@ _MODULES = {
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module  # here, since the prompt hook loads this package
+
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

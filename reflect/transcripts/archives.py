@@ -29,7 +29,9 @@ def explaining_damage(name: str) -> Iterator[None]:
     try:
         yield
     except (*damage, NotImplementedError, UnicodeDecodeError) as error:
-        raise TranscriptError(f"{name} is a damaged archive ({error}). Download or copy it again.") from None
+        raise TranscriptError(
+            f"{name} is a damaged archive ({error}).", remedy="Download or copy it again."
+        ) from None
 
 
 def _decompressed(packed: Source) -> Source:
@@ -66,7 +68,9 @@ def _members(packed: Source) -> Iterator[Source]:
             name = f"{member.filename} in {packed.name}"
             # Other methods are inflated without a bound on memory.
             if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise TranscriptError(f"{name} is encrypted or packed in an unusual way. Unpack it first.")
+                raise TranscriptError(
+                    f"{name} is encrypted or packed in an unusual way.", remedy="Unpack it first."
+                )
             if member.header_offset < 0:
                 raise zipfile.BadZipFile("a member lies outside the file")
             yield Source(name, partial(archive.open, member), member.file_size)
@@ -83,7 +87,7 @@ def _conversation_files(archive: zipfile.ZipFile, name: str) -> list[zipfile.Zip
         return files
     if not members:
         raise TranscriptError(
-            f"{name} holds no conversations.json, as a ChatGPT or Claude.ai export would. "
-            "Unpack it and name the folder instead."
+            f"{name} holds no conversations.json, as a ChatGPT or Claude.ai export would.",
+            remedy="Unpack it and name the folder instead.",
         )
     return sorted(members, key=lambda member: member.filename)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 AIDER_HISTORY = ".aider.chat.history.md"
 CRUCIBLE_LOGS = ("session.jsonl", "recording.jsonl", "session.md")  # best first
+_CLINE_LOG = "api_conversation_history.json"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".traj", ".md", ".markdown", ".txt", ".zip")
 _SKIPPED_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".obsidian", ".trash", ".venv", "node_modules", "__pycache__", "__MACOSX"}
@@ -42,9 +43,11 @@ def crucible_transcript(folder: Path) -> Path | None:
 
 
 def has_twin(name: str, beside: Collection[str]) -> bool:
-    """Whether a file is an older or a compressed copy of another."""
+    """Whether a file is an older, a shortened or a compressed copy of another. Both are names, or paths."""
     if name.endswith(".json"):
-        return name.startswith("session-") and f"{name}l" in beside
+        return f"{name}l" in beside
+    if name.endswith("transcript.jsonl"):  # Antigravity's
+        return f"{name.removesuffix('.jsonl')}_full.jsonl" in beside
     return name.endswith((".zst", ".gz")) and name.rpartition(".")[0] in beside
 
 
@@ -56,8 +59,13 @@ def _is_crucible_session(names: set[str]) -> bool:
 def _is_candidate(name: str, beside: set[str]) -> bool:
     if name == AIDER_HISTORY or (name.startswith("opencode") and name.endswith(".db")):
         return True
-    if name.startswith(".") or _NOT_TRANSCRIPTS.fullmatch(name) or has_twin(name, beside):
+    if name.startswith(".") or _NOT_TRANSCRIPTS.fullmatch(name):
         return False
+    # In a folder of the user's own, chats.json and chats.jsonl need not be related.
+    if has_twin(name, beside) and (name.startswith("session-") or not name.endswith(".json")):
+        return False
+    if _CLINE_LOG in beside:
+        return name == _CLINE_LOG
     if name in ("projects.json", "memories.json") and "conversations.json" in beside:
         return False
     return name.lower().removesuffix(".gz").removesuffix(".zst").endswith(_SUFFIXES)

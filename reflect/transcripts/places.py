@@ -1,83 +1,64 @@
 """Where each agent keeps its transcripts. Only folders are listed; no transcript is opened."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from glob import escape, iglob
 
+from reflect import agents
 from reflect.locations import KILN_FOLDER
-from reflect.transcripts.folders import AIDER_HISTORY, CRUCIBLE_LOGS, has_twin
+from reflect.transcripts.folders import CRUCIBLE_LOGS, has_twin
 
-_CODEX_DEPTH = 3  # year, month, day
+_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz", ".json", ".txt", ".md", ".db")
+_EDITORS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf")
+_REMOTE_EDITORS = (".vscode-server", ".vscode-server-insiders", ".cursor-server")
+
+
+def transcripts_of(agent: agents.Agent, projects: Sequence[str] = (), kiln: str = "") -> list[str]:
+    """The paths that may hold an agent's transcripts. Of two copies of one, only the better is listed."""
+    if agent is agents.CRUCIBLE:
+        return list(dict.fromkeys(_crucible(kiln)))
+    places = [(agent.home(), pattern) for pattern in agent.in_home]
+    places += [(editor, pattern) for pattern in agent.in_editor for editor in _editor_folders()]
+    places += [(project, pattern) for pattern in agent.in_project for project in projects]
+    return _matching(agent, places)
+
+
+def transcripts_in_home(agent: agents.Agent, home: str) -> list[str]:
+    """Like `transcripts_of`, for an agent's own folder that may lie anywhere."""
+    return _matching(agent, [(home, pattern) for pattern in agent.in_home])
+
+
+def _matching(agent: agents.Agent, places: list[tuple[str, str]]) -> list[str]:
+    paths = {path for folder, pattern in places for path in iglob(os.path.join(escape(folder), pattern))}
+    return [
+        path
+        for path in paths
+        if path.endswith(_SUFFIXES)
+        and not os.path.basename(path).startswith(agent.ignored)
+        and not has_twin(path, paths)
+    ]
+
+
+def _editor_folders() -> list[str]:
+    """The `User` folders of VS Code and the editors made from it."""
+    home = os.path.expanduser("~")
+    configs = (_folder("XDG_CONFIG_HOME", "~/.config"), f"{home}/Library/Application Support")
+    folders = [f"{config}/{editor}/User" for config in configs for editor in _EDITORS]
+    folders += [f"{home}/{server}/data/User" for server in _REMOTE_EDITORS]
+    return list(filter(os.path.isdir, folders))
 
 
 def _folder(variable: str, default: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
 
 
-def claude_home() -> str:
-    return _folder("CLAUDE_CONFIG_DIR", "~/.claude")
-
-
-def gemini_home() -> str:
-    return os.path.join(_folder("GEMINI_CLI_HOME", "~"), ".gemini")
-
-
-def _entries(*folder: str) -> list["os.DirEntry[str]"]:
-    try:
-        with os.scandir(os.path.join(*folder)) as entries:
-            return list(entries)
-    except OSError:
-        return []
-
-
-def _files(folder: str, prefix: str, suffixes: tuple[str, ...]) -> list[str]:
-    entries = _entries(folder)
-    names = {entry.name for entry in entries}
-    return [
-        entry.path
-        for entry in entries
-        if entry.name.startswith(prefix) and entry.name.endswith(suffixes) and not has_twin(entry.name, names)
-    ]
-
-
-def claude_code() -> Iterator[str]:
-    for project in _entries(claude_home(), "projects"):
-        for entry in _entries(project.path):
-            if entry.name.endswith(".jsonl") and not entry.name.startswith("agent-"):
-                yield entry.path
-
-
-def codex() -> Iterator[str]:
-    home = _folder("CODEX_HOME", "~/.codex")
-    folders = [os.path.join(home, "sessions"), os.path.join(home, "archived_sessions")]
-    for _ in range(_CODEX_DEPTH + 1):
-        for folder in folders:
-            yield from _files(folder, "rollout-", (".jsonl", ".jsonl.zst", ".jsonl.gz", ".json"))
-        folders = [entry.path for folder in folders for entry in _entries(folder) if entry.name.isdigit()]
-
-
-def gemini() -> Iterator[str]:
-    for project in _entries(gemini_home(), "tmp"):
-        yield from _files(os.path.join(project.path, "chats"), "session-", (".json", ".jsonl"))
-
-
-def opencode() -> Iterator[str]:
-    yield from _files(
-        os.path.join(_folder("XDG_DATA_HOME", "~/.local/share"), "opencode"), "opencode", (".db",)
-    )
-
-
-def cursor() -> Iterator[str]:
-    for project in _entries(os.path.expanduser("~/.cursor/projects")):
-        for entry in _entries(project.path, "agent-transcripts"):
-            is_file = entry.name.endswith((".jsonl", ".txt"))
-            yield entry.path if is_file else os.path.join(entry.path, f"{entry.name}.jsonl")
-
-
-def crucible(kiln: str) -> Iterator[str]:
+def _crucible(kiln: str) -> Iterator[str]:
     homes = [_crucible_home(), *([os.path.join(kiln, KILN_FOLDER)] if kiln else [])]
-    for session in (entry for home in homes for entry in _entries(home, "sessions")):
-        logs = (os.path.join(session.path, name) for name in CRUCIBLE_LOGS)
+    for session in (
+        folder for home in homes for folder in iglob(os.path.join(escape(home), "sessions", "*"))
+    ):
+        logs = (os.path.join(session, name) for name in CRUCIBLE_LOGS)
         if log := next(filter(os.path.isfile, logs), None):
             yield log
 
@@ -97,12 +78,4 @@ def _crucible_home() -> str:
         home = tomllib.load(file).get("data_home")
         if home and isinstance(home, str):
             return os.path.expanduser(home)
-    return _folder("CRUCIBLE_HOME", f"~/{KILN_FOLDER}")
-
-
-def aider(project: str) -> Iterator[str]:
-    yield os.path.join(project, AIDER_HISTORY)
-
-
-def specstory(project: str) -> Iterator[str]:
-    yield from _files(os.path.join(project, ".specstory", "history"), "", (".md",))
+    return agents.CRUCIBLE.home()

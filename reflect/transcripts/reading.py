@@ -35,12 +35,14 @@ def read_sessions(path: Path) -> Iterator[Session]:
         elif stat.S_ISREG(status.st_mode):
             yield from _read(Source.of_file(path, status.st_size))
         else:
-            raise TranscriptError(f"{path} is not a regular file. Name a transcript instead.")
+            raise TranscriptError(f"{path} is not a regular file.", remedy="Name a transcript instead.")
     except FileNotFoundError:
-        raise TranscriptError(f"{path} does not exist. Check the path.") from None
+        raise TranscriptError(f"{path} does not exist.", remedy="Check the path.") from None
     except OSError as error:
         cause = error.strerror or error
-        raise TranscriptError(f"Cannot read {path}: {cause}. Check its path and permissions.") from error
+        raise TranscriptError(
+            f"Cannot read {path}: {cause}.", remedy="Check its path and permissions."
+        ) from error
 
 
 def read_bytes_as_sessions(data: bytes, source: str = "-") -> Iterator[Session]:
@@ -54,7 +56,9 @@ def read_bytes_as_sessions(data: bytes, source: str = "-") -> Iterator[Session]:
 def _transcript_in(folder: Path) -> Path:
     found = crucible_transcript(folder)
     if found is None:
-        raise TranscriptError(f"{folder} is a folder, and not a Crucible session's. Name a file in it.")
+        raise TranscriptError(
+            f"{folder} is a folder, and not a Crucible session's.", remedy="Name a file in it."
+        )
     return found
 
 
@@ -67,18 +71,16 @@ def _read(source: Source, origin: str = "") -> Iterator[Session]:
             id = session.id or _default_id(session)
             uses[id] += 1
             session.id = id if uses[id] == 1 else f"{id}-{uses[id]}"
-            if session.messages and not (session.human_turns or session.excluded or session.task):
-                session.warnings.append(
-                    f"found no human turns; if there are some, the {session.format} format may have changed"
-                )
             yield session
     except MemoryError:
-        raise LimitError(f"{source.name} is too large for the memory available. Split it.") from None
+        raise LimitError(
+            f"{source.name} is too large for the memory available.", remedy="Split it."
+        ) from None
 
 
 def _unpacked_sessions(source: Source) -> Iterator[Session]:
     if source.start.startswith(_DATABASE):
-        from reflect.transcripts.opencode_database import read_database
+        from reflect.transcripts.formats.opencode_database import read_database
 
         yield from read_database(source)
     elif source.size > limits.TRANSCRIPT_BYTES:
@@ -90,7 +92,7 @@ def _unpacked_sessions(source: Source) -> Iterator[Session]:
             for member in unpacked(source):
                 yield from sessions_in(member)
     elif not source.head:
-        raise TranscriptError(f"{source.name} is empty. {EXPECTED}")
+        raise TranscriptError(f"{source.name} is empty.", remedy=EXPECTED)
     else:
         yield from sessions_in(source)
 

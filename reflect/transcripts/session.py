@@ -22,6 +22,7 @@ class Message:
     shell: bool = False  # tool: `call` is a command line
     failed: bool = False  # tool: it reported an error
     rejected: bool = False  # tool: the person refused the call
+    edited: tuple[str, ...] = ()  # tool: the files that it changed or tried to, as the agent spelled them
 
 
 @dataclass(slots=True)
@@ -41,6 +42,14 @@ class Session:
     outcome: str = ""  # how such a run ended, in the format's own words
     excluded: str = ""  # why it must not be reviewed, such as "a subagent's session"
     warnings: list[str] = field(default_factory=list)  # such as damaged lines
+    version: str = ""  # the agent's
+    drift: str = ""  # the one of `warnings` that says the format has changed; the same for a whole version
+    prompts_only: bool = False  # it comes from a prompt history, so it has no replies or calls
+    has_transcript: bool = False  # from a prompt history, and the agent still keeps its full transcript
+    unknown_records: int = 0  # passed over; a few are normal
+    branch: str = ""  # in git
+    visited: list[str] = field(default_factory=list)  # other folders that it moved to, and files it edited
+    guarded_calls: list[Message] = field(default_factory=list)  # denied by us, and so not among `messages`
 
     @property
     def human_turns(self) -> list[Message]:

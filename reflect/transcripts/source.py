@@ -7,14 +7,14 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, AnyStr
 
 from reflect import limits
 from reflect.errors import LimitError, TranscriptError
-from reflect.text import counted, decode, detect_encoding, without_escapes
-from reflect.transcripts.shapes import Record
+from reflect.text import counted, decode, detect_encoding, is_wide, without_escapes
+from reflect.transcripts.json_values import Record
 
 _HEAD_BYTES = 256 * 1024
 _LINES_NAMED = 5
@@ -25,7 +25,7 @@ _PADDING = " \t\r\n\x00\x1a\ufeff"  # a crash leaves zeros, DOS an end mark, and
 
 
 def too_large(what: str, limit: int, remedy: str) -> LimitError:
-    return LimitError(f"{what} is larger than the limit of {limit // limits.MIB:,} MiB. {remedy}")
+    return LimitError(f"{what} is larger than the limit of {limit // limits.MIB:,} MiB.", remedy=remedy)
 
 
 @dataclass
@@ -47,8 +47,12 @@ class Source:
             return stream.read(_HEAD_BYTES)
 
     @cached_property
+    def _encoding(self) -> str:
+        return detect_encoding(self.start, is_whole=len(self.start) < _HEAD_BYTES)[0]
+
+    @cached_property
     def head(self) -> str:
-        return _plain(decode(self.start)).lstrip(_PADDING)
+        return _plain(self.start.decode(self._encoding, "replace")).lstrip(_PADDING)
 
     def text(self) -> str:
         return _plain(self._whole())
@@ -60,28 +64,24 @@ class Source:
             return decode(stream.read(self.size))
 
     def lines(self) -> Iterator[str]:
-        encoding, _ = detect_encoding(self.start)
+        """A byte that is damaged affects no line but its own."""
         only_returns = b"\n" not in self.start and b"\r" in self.start
         with self.open() as stream:
-            if encoding.startswith(("utf-16", "utf-32")) or only_returns:
-                wrapper = io.TextIOWrapper(stream, encoding, "replace")
-                for text in iter(partial(wrapper.readline, limits.LINE_BYTES + 1), ""):
-                    if len(text) > limits.LINE_BYTES:
-                        raise self._long_line()
-                    yield text
-                return
-            for line in iter(partial(stream.readline, limits.LINE_BYTES + 1), b""):
-                if len(line) > limits.LINE_BYTES:
-                    raise self._long_line()
-                try:
-                    yield line.decode()
-                except UnicodeDecodeError:
-                    yield decode(line)
+            if is_wide(self._encoding) or only_returns:
+                yield from self._limited(io.TextIOWrapper(stream, self._encoding, "replace"))
+            else:
+                yield from map(decode, self._limited(stream))
+
+    def _limited(self, stream: IO[AnyStr]) -> Iterator[AnyStr]:
+        while line := stream.readline(limits.LINE_BYTES + 1):
+            if len(line) > limits.LINE_BYTES:
+                raise self._long_line()
+            yield line
 
     def line_records(self) -> Iterator[Record]:
         """One record a line. Damaged lines are passed over and show in `take_warnings`."""
         for number, line in enumerate(self.lines(), 1):
-            if line[0] != "{" and not (line := line.strip(_PADDING)):
+            if line[:1] != "{" and not (line := line.strip(_PADDING)):
                 continue
             try:
                 value, end = self._parse(line, 0)
@@ -114,7 +114,8 @@ class Source:
                 position = _skip(_BLANK, text, position)
         except ValueError as error:
             raise TranscriptError(
-                f"{self.name} is not valid JSON ({error}). If it was cut off, export or copy it again."
+                f"{self.name} is not valid JSON ({error}).",
+                remedy="If it was cut off, export or copy it again.",
             ) from None
 
     def take_warnings(self) -> list[str]:
@@ -138,7 +139,8 @@ class Source:
 
     def _too_deep(self) -> LimitError:
         return LimitError(
-            f"{self.name} has JSON nested deeper than the limit of {limits.NESTING} levels. Remove that part."
+            f"{self.name} has JSON nested deeper than the limit of {limits.NESTING} levels.",
+            remedy="Remove that part.",
         )
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from reflect import locations
+from reflect import locations, routing
 from reflect.config import KILN_CONFIG
 from reflect.errors import KilnError, SettingError
 from reflect.kiln.create import init_kiln, store_setting
@@ -72,13 +72,13 @@ def test_exclusions_add_up_across_layers(kiln, monkeypatch):
 
 def test_the_kiln_is_the_named_then_the_nearest_then_the_routed_then_the_default(kiln, tmp_path, monkeypatch):
     near, routed, named = (init_kiln(tmp_path / name).kiln.root for name in ("near", "routed", "named"))
-    assert locations.find_kiln(str(tmp_path / "work/app")) == str(kiln.root)
+    assert routing.find_kiln(str(tmp_path / "work/app")) == str(kiln.root)
     write_user_config(f'[[plugins.reflection.routes]]\npath = "{tmp_path}/work"\nkiln = "{routed}"')
-    assert locations.find_kiln(str(tmp_path / "work/app")) == str(routed)
-    assert locations.find_kiln(str(tmp_path / "workshop")) == str(kiln.root)
-    assert locations.find_kiln(str(near / "a/b")) == str(near)
+    assert routing.find_kiln(str(tmp_path / "work/app")) == str(routed)
+    assert routing.find_kiln(str(tmp_path / "workshop")) == str(kiln.root)
+    assert routing.find_kiln(str(near / "a/b")) == str(near)
     monkeypatch.setenv("CRUCIBLE_KILN", str(named))
-    assert locations.find_kiln(str(near)) == str(named)
+    assert routing.find_kiln(str(near)) == str(named)
 
 
 def test_crucibles_data_folder_in_the_home_folder_is_no_kiln(home, monkeypatch):
@@ -101,7 +101,7 @@ def test_storing_a_setting_keeps_the_other_lines(tmp_path):
         '# mine\n[plugins.reflection]\nshare = [\n "a]", # x\n] # why\n[llm]\nshare = 1\n',
     )
     store_setting(path, "share", ["b"])
-    assert path.read_text() == '# mine\n[plugins.reflection]\nshare = ["b"] # why\n[llm]\nshare = 1\n'
+    assert path.read_text() == '# mine\n[plugins.reflection]\nshare = [\n "b",\n] # why\n[llm]\nshare = 1\n'
 
 
 def test_a_worktree_elsewhere_follows_its_repositorys_route(kiln, tmp_path):
@@ -109,5 +109,5 @@ def test_a_worktree_elsewhere_follows_its_repositorys_route(kiln, tmp_path):
     write_user_config(
         f'[[plugins.reflection.routes]]\npath = "{tmp_path}/work"\nkiln = "/team"\nmin_turns = 9'
     )
-    assert locations.find_kiln(str(tmp_path / "feature")) == "/team"
+    assert routing.find_kiln(str(tmp_path / "feature")) == "/team"
     assert kiln.for_folder(str(tmp_path / "feature")).settings.min_turns == 9

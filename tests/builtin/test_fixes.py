@@ -2,6 +2,7 @@
 
 import pytest
 
+from reflect.review.builtin import SURE
 from reflect.review.builtin.fixes import find_fixes
 from training.evaluate import parse_message
 
@@ -79,6 +80,30 @@ def test_each_shape_of_fix_has_a_title_that_states_it(lines, title):
 )
 def test_what_is_no_lasting_fix_gives_nothing(lines):
     assert fixes_of(*lines) == []
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_sure"),
+    [
+        ([FAILURE, SUCCESS], True),
+        (["! npm test => Missing script: test", "$ npm run test:unit => ok"], True),
+        (
+            ["! tsc => no ./api", "< This repo generates its client.", "$ yarn codegen => ok", "$ tsc => ok"],
+            True,
+        ),
+        (["! tsc => Cannot find ./api", "$ yarn codegen => ok", "$ tsc => ok"], False),
+        (["! just test => exit status 1", "$ go test ./store => ok"], False),
+        (["! pytest => 2 failed", "$ pytest -p no:randomly => ok"], False),
+    ],
+)
+def test_a_fix_is_only_a_hint_unless_its_cause_is_plain(lines, is_sure):
+    (draft,) = fixes_of(*lines)
+    assert (draft.confidence >= SURE) is is_sure
+
+
+def test_among_many_commands_even_a_plain_fix_is_only_a_hint():
+    (draft,) = fixes_of(*["$ ls => src"] * 40, FAILURE, SUCCESS)
+    assert draft.confidence < SURE
 
 
 def test_the_same_fix_twice_is_one_draft():

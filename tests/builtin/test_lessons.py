@@ -3,7 +3,7 @@
 import pytest
 
 from reflect.errors import EmbedderError
-from reflect.review.builtin import review
+from reflect.review.builtin import SURE, review
 from reflect.transcripts.session import Message, Session
 from training.evaluate import parse_message
 
@@ -14,8 +14,12 @@ def session_of(*lines):
     return Session("chat", "messages", "-", [parse_message(line) for line in (*OPENING, *lines)])
 
 
+def sure(session, start=0):
+    return [draft for draft in review(session, start=start) if draft.confidence >= SURE]
+
+
 def drafts_of(*lines):
-    return review(session_of(*lines))
+    return sure(session_of(*lines))
 
 
 @pytest.mark.parametrize(
@@ -37,7 +41,7 @@ def test_a_lesson_is_found_and_quoted_verbatim(turn, word):
     assert word in draft.body
     assert all(quote in turn for quote in draft.quotes)
     assert draft.tags[0] == draft.type
-    assert 0.44 <= draft.confidence <= 0.95
+    assert SURE <= draft.confidence <= 0.95
 
 
 @pytest.mark.parametrize(
@@ -85,7 +89,7 @@ def test_an_observation_that_goes_on_to_a_rule_is_kept():
 
 def test_a_rule_in_the_opening_turn_is_a_preference():
     message = Message("human", "Always use pnpm in this repo, never npm. Now add the date picker.")
-    (draft,) = review(Session("chat", "messages", "-", [message]))
+    (draft,) = sure(Session("chat", "messages", "-", [message]))
     assert (draft.title, draft.type) == ("Always use pnpm in this repo, never npm", "preference")
     assert "picker" not in draft.body
 
@@ -192,7 +196,7 @@ def test_a_long_rule_gets_a_title_of_whole_clauses():
 
 def test_messages_before_the_start_are_only_context():
     session = session_of("> always use tabs in this repo", "< Done.", "> never commit to main here")
-    assert [draft.title for draft in review(session, start=4)] == ["Never commit to main here"]
+    assert [draft.title for draft in sure(session, start=4)] == ["Never commit to main here"]
 
 
 def test_a_correction_is_found_in_the_middle_of_a_huge_session():
@@ -203,6 +207,45 @@ def test_a_correction_is_found_in_the_middle_of_a_huge_session():
     assert [draft.title for draft in drafts] == ["We never write to the replica in this project"]
 
 
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "why do we never run the migrations in ci",
+        "shouldnt we always validate on the server too? its safer",
+        "because we always deploy from the release branch in this repo",
+        "not like that",
+        "[lint:ts] never use default exports in this project",
+        "The handler never validates its input before writing to disk, which is a risk in every deployment. "
+        "Consider adding a check that always rejects empty names.",
+    ],
+)
+def test_no_question_fragment_log_line_or_pasted_review_is_a_title(turn):
+    assert [draft.title for draft in review(session_of(f"> {turn}")) if not draft.habit] == []
+
+
+def test_a_title_is_never_cut_off():
+    rule = "in this repo we always keep " + "very " * 30 + "long names"
+    assert not any("…" in draft.title or len(draft.title) > 120 for draft in review(session_of(f"> {rule}")))
+
+
+def test_a_withdrawn_rule_is_not_kept_as_a_hint_either():
+    rule = "> from now on always put the diagrams in the wiki"
+    assert review(session_of(rule, "> forget what i said about the wiki, i dont care where they go")) == []
+
+
+def test_in_a_long_session_only_what_is_worded_as_a_rule_is_sure():
+    work = ["$ make => ok"] * 40
+    fact, rule = "> our build agents have no gpu at all", "> don't use mocks in the integration tests"
+    assert len(drafts_of(fact, "< Understood.", rule)) == 2
+    assert [draft.quotes for draft in drafts_of(*work, fact, *work, rule)] == [[rule[2:]]]
+
+
+def test_a_session_of_few_messages_is_long_if_they_are():
+    fact = "> our build agents have no gpu at all"
+    assert len(drafts_of(fact, "< Understood.")) == 1
+    assert drafts_of(fact, "< " + "Here is the next step of the plan. " * 100) == []
+
+
 def test_an_empty_session_gives_nothing():
     assert review(Session("chat", "messages", "-")) == []
 
@@ -211,6 +254,6 @@ def test_a_missing_embedder_is_an_error_and_not_nothing_to_save(monkeypatch):
     def unavailable():
         raise EmbedderError("Cannot download the embedding model.")
 
-    monkeypatch.setattr("reflect.review.builtin.statements.local_embedder", unavailable)
+    monkeypatch.setattr("reflect.index.local_embedder.local_embedder", unavailable)
     with pytest.raises(EmbedderError):
         drafts_of("> always use tabs")

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reflect.review.builtin import review
+from reflect.review.builtin.own_sentences import sentences_of
 from reflect.review.builtin.phrasing import TITLE_LENGTH, tidied, trimmed
-from reflect.review.builtin.prose import sentences_of
 from reflect.transcripts.session import Message, Session
 
 FINDING = (

@@ -1,8 +1,8 @@
 import pytest
 
 import reflect
-from reflect.api import context
 from reflect.errors import NotFoundError, SettingError
+from reflect.retrieval import delivery
 from tests.support.builders import (
     lesson,
     make_repository,
@@ -103,7 +103,7 @@ def test_a_repeated_correction_counts_against_its_note(
     kiln = reviewed_by_model
     assert [advice.path for advice in reflect.kiln_status(kiln).never_used] == [note]
     if recalled:
-        assert context.for_prompt(kiln, "run the linter and commit", folder=str(tmp_path), session="later")
+        assert delivery.for_prompt(kiln, "run the linter and commit", folder=str(tmp_path), session="later")
     server.reply({"proposals": [lesson("Lint before committing", RULE, RULE)]})
     [outcome] = reflect.review_transcripts(kiln, write_chat(tmp_path / "later.json", "Fix it.", RULE, "Bye."))
     status = reflect.kiln_status(kiln)

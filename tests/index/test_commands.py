@@ -1,7 +1,7 @@
 import pytest
 
-from reflect.api import index
 from reflect.ledger import usage
+from reflect.retrieval import client
 from tests.support.builders import make_repository, write_note
 from tests.support.indexing import PNPM_PROMPT, PNPM_TITLE, write_pnpm, write_three
 from tests.support.watcher import watching
@@ -22,7 +22,7 @@ def test_index_reports_what_it_did(kiln, cli):
 
 def test_an_index_with_nothing_to_do_imports_nothing_heavy(kiln, cli):
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     assert not imported(cli, "index") & HEAVY
 
 
@@ -61,7 +61,7 @@ def test_a_query_may_start_with_a_dash(kiln, cli):
 )
 def test_any_text_is_a_safe_query(kiln, query):
     write_pnpm(kiln)
-    for results in (index.search(kiln, query), index.recall(kiln, query)):
+    for results in (client.search(kiln, query), client.recall(kiln, query)):
         assert results.notices == []
         assert {hit.path for hit in results.hits} <= {"pnpm.md"}
 

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from reflect.api import index
-from reflect.index import chunk, schema, seal
+from reflect.index import chunk, schema
+from reflect.index.stores import checksum
+from reflect.retrieval import client
 from scripts.generate import ROOT
 from tests.support.builders import write
 from tests.support.command import REFLECT, eventually
@@ -41,29 +42,29 @@ def delete(path):
 def test_any_damaged_part_is_rebuilt_from_the_notes(kiln, harm, part, embedded):
     """MemPalace/mempalace#1581"""
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     for path in cache_files(kiln):
         if part in str(path.relative_to(kiln.cache_folder)):
             harm(path)
-    assert index.index_status(kiln).notes == 3
-    assert index.sync(kiln).embedded == embedded
+    assert client.index_status(kiln).notes == 3
+    assert client.sync(kiln).embedded == embedded
     assert found(kiln, "cooking vegetables")[0] == "food/potatoes.md"
-    assert [seal.holds(folder) for folder in store_folders(kiln)] == [True]
+    assert [checksum.holds(folder) for folder in store_folders(kiln)] == [True]
 
 
 def test_a_deleted_cache_folder_is_rebuilt(kiln):
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     shutil.rmtree(kiln.cache_folder)
     assert found(kiln, "bowline")[0] == "boats.md"
 
 
 def test_a_sound_store_is_kept_across_changes(kiln):
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     before = store_folders(kiln)
     write(kiln.root / "boats.md", "Sell the dinghy.")
-    index.sync(kiln)
+    client.sync(kiln)
     assert store_folders(kiln) == before
 
 
@@ -73,7 +74,7 @@ def test_a_store_that_a_killed_process_had_open_is_replaced(kiln):
     (unfinished,) = eventually(lambda: store_folders(kiln))
     process.kill()
     process.wait()
-    assert index.sync(kiln).embedded == 0
+    assert client.sync(kiln).embedded == 0
     (fresh,) = store_folders(kiln)
     assert fresh != unfinished
 
@@ -81,9 +82,9 @@ def test_a_store_that_a_killed_process_had_open_is_replaced(kiln):
 def test_a_catalog_of_another_version_is_replaced(kiln):
     assert f".{chunk.VERSION}." in schema.CATALOG_FILE
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     old = (kiln.cache_folder / schema.CATALOG_FILE).rename(kiln.cache_folder / "catalog-0.0.0.sqlite")
-    report = index.sync(kiln)
+    report = client.sync(kiln)
     assert (report.added, report.embedded, old.exists()) == (3, 0, False)
 
 
@@ -119,7 +120,7 @@ def test_a_read_only_cache_is_explained_and_costs_no_lesson(kiln, is_filled):
     write_three(kiln)
     kiln.cache_folder.mkdir(parents=True, exist_ok=True)
     if is_filled:
-        index.sync(kiln)
+        client.sync(kiln)
     for command in (["index"], ["search", "bowline"], ["doctor"]):
         status, stdout, stderr = with_read_only(kiln.cache_folder, *command)
         assert status == 1 and str(kiln.cache_folder) in stdout + stderr
@@ -140,4 +141,4 @@ def test_a_projects_dotenv_is_not_read(kiln, cli, tmp_path, content):
     write(tmp_path / ".env", content)
     write_three(kiln)
     assert cli.json("index", env={"CHROMA_SERVER_HTTP_PORT": "not a number"})["embedded"] == 3
-    assert seal.holds(*store_folders(kiln))
+    assert checksum.holds(*store_folders(kiln))

@@ -1,16 +1,18 @@
 import json
 import os
+import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from reflect.api import index
 from reflect.config import DEFAULT_EMBEDDER
 from reflect.errors import EmbedderError
-from reflect.index.embed import OnnxEmbedder, local_embedder
-from reflect.index.endpoint import EndpointEmbedder
+from reflect.index.local_embedder import OnnxEmbedder, local_embedder
 from reflect.index.model_files import find_model
+from reflect.index.server_embedder import EndpointEmbedder
 from reflect.kiln.kiln import open_kiln
+from reflect.retrieval import client
 from tests.support.builders import write, write_note
 from tests.support.index_servers import EmbeddingServer, free_port, model_mirror
 from tests.support.indexing import found, write_three
@@ -97,12 +99,12 @@ def test_a_vector_does_not_depend_on_its_company():
 def test_a_folder_is_a_model_and_changing_its_pooling_embeds_again(kiln, model_folder):
     write_three(kiln)
     kiln = open_kiln(kiln.root, embedder=str(model_folder))
-    mean = index.embed(kiln, ["a cat"])
+    mean = client.embed(kiln, ["a cat"])
     assert np.array_equal(mean, local_embedder().embed(["a cat"]))
-    assert index.sync(kiln).embedded == 3
+    assert client.sync(kiln).embedded == 3
     write(model_folder / "1_Pooling/config.json", json.dumps({"pooling_mode_cls_token": True}))
-    assert index.sync(kiln).embedded == 3
-    assert not np.allclose(index.embed(kiln, ["a cat"]), mean)
+    assert client.sync(kiln).embedded == 3
+    assert not np.allclose(client.embed(kiln, ["a cat"]), mean)
 
 
 @pytest.mark.parametrize("file", ["model.onnx", "tokenizer.json"])
@@ -127,7 +129,7 @@ def test_without_the_model_keywords_answer_and_say_why(kiln, cli, tmp_path, cut)
     assert "Retrying" not in done.stderr
     assert ("HF_HUB_OFFLINE is set" in done.stderr) == (cut == "offline mode")
     assert "keywords only" in cli("index", env=offline).stderr
-    assert index.sync(kiln).embedded == 3
+    assert client.sync(kiln).embedded == 3
 
 
 def test_the_first_download_says_so_and_is_the_last(kiln, cli, tmp_path, model_folder):
@@ -138,6 +140,20 @@ def test_the_first_download_says_so_and_is_the_last(kiln, cli, tmp_path, model_f
     assert f"Downloading the embedding model {DEFAULT_EMBEDDER}" in done.stderr
     assert json.loads(done.stdout)["embedded"] == 3
     assert cli("search", "cooking", env=env).stderr == ""
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks"])
+def test_a_download_goes_through_a_socks_proxy(kiln, cli, tmp_path, scheme):
+    write_three(kiln)
+    with ThreadPoolExecutor() as pool, socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"127.0.0.1:{proxy.getsockname()[1]}"
+        env = {name: "" for name in os.environ if name.lower().endswith("_proxy")}
+        env |= {"all_proxy": f"{scheme}://{address}", "HF_ENDPOINT": f"http://{address}"}
+        env |= {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "0", "HF_HUB_ETAG_TIMEOUT": "4"}
+        pool.submit(cli, "index", env=env)
+        proxy.settimeout(120)
+        with proxy.accept()[0] as caller:
+            assert caller.recv(1) == b"\x05"
 
 
 def test_the_runtime_keeps_no_telemetry(kiln, cli, home, monkeypatch):
@@ -155,12 +171,12 @@ def test_an_endpoint_gets_its_key_and_no_secret_or_unshared_note(kiln, server, m
     write_three(kiln)
     write_note(kiln, "diary.md", "Diary", "I dreamt of a zeppelin.", private=True)
     write_note(kiln, "token.md", "Deploying", f"The token is {secret}")
-    assert index.sync(kiln).embedded == 3
+    assert client.sync(kiln).embedded == 3
     assert not any(word in " ".join(server.texts) for word in ("zeppelin", "goose"))
     assert found(kiln, f"zeppelin {secret}").count("diary.md") == 1
     assert secret not in " ".join(server.texts)
     assert set(server.keys) == {"Bearer open-sesame"}
-    assert index.index_status(kiln).unindexed == 0
+    assert client.index_status(kiln).unindexed == 0
 
 
 def test_a_repeated_query_is_not_embedded_again(remote, server):
@@ -171,17 +187,17 @@ def test_a_repeated_query_is_not_embedded_again(remote, server):
 
 def test_a_long_queue_is_embedded_once(remote, server):
     texts = [f"proposal {number}" for number in range(1000)]
-    first = index.embed(remote, texts)
+    first = client.embed(remote, texts)
     write_three(remote)
-    index.sync(remote)
+    client.sync(remote)
     sent = len(server.texts)
-    assert np.array_equal(index.embed(remote, texts), first)
+    assert np.array_equal(client.embed(remote, texts), first)
     assert (len(server.texts), first.shape) == (sent, (1000, 64))
 
 
 def test_changing_the_embedder_and_back_is_safe(kiln, remote):
     write_three(kiln)
-    assert [index.sync(each).embedded for each in (kiln, remote, kiln)] == [3, 3, 0]
+    assert [client.sync(each).embedded for each in (kiln, remote, kiln)] == [3, 3, 0]
     assert found(remote, "goose fat")[0] == found(kiln, "cooking vegetables")[0] == "food/potatoes.md"
 
 
@@ -190,9 +206,9 @@ def test_another_model_behind_the_same_name_is_noticed(remote, server):
     found(remote, "goose fat")
     server.width = 32
     assert found(remote, "the jetty")[0] == "boats.md"
-    assert index.sync(remote).notices == []
-    with_vectors = index.search(remote, "goose fat")
-    assert (with_vectors.hits[0].path, index.embed(remote, ["goose fat"]).shape) == (
+    assert client.sync(remote).notices == []
+    with_vectors = client.search(remote, "goose fat")
+    assert (with_vectors.hits[0].path, client.embed(remote, ["goose fat"]).shape) == (
         "food/potatoes.md",
         (1, 32),
     )

@@ -1,18 +1,18 @@
 import pytest
 
-from reflect.api import index
 from reflect.index import reader
 from reflect.index.corpus import Filter
-from reflect.index.local import Index, open_index
+from reflect.index.local import Index
 from reflect.kiln.kiln import open_kiln
+from reflect.retrieval import client
 from tests.support.builders import write, write_note
-from tests.support.indexing import PNPM_BODY, found, recalled, write_many, write_pnpm, write_three
+from tests.support.indexing import PNPM_BODY, found, open_index, recalled, write_many, write_pnpm, write_three
 
 TRACE = {"task_type": "Debugging", "domain": "web", "complexity": "high", "quality": 0.8}
 
 
 def selected(kiln, **where):
-    return [note.path for note in index.select(kiln, Filter(**where))]
+    return [note.path for note in client.select(kiln, Filter(**where))]
 
 
 @pytest.mark.parametrize(
@@ -120,4 +120,4 @@ def test_a_wide_filter_keeps_the_best_keyword_matches(kiln, monkeypatch):
     for count in range(1, 9):
         write_note(kiln, f"{count}.md", "Seals", "walrus " * count + "ice " * (9 - count), private=count == 7)
     with open_index(kiln) as corpus:
-        assert list(corpus.matching("walrus", Filter(shared_only=True), 3)) == ["8.md", "6.md", "5.md"]
+        assert list(corpus.matching(["walrus"], Filter(shared_only=True), 3)) == ["8.md", "6.md", "5.md"]

@@ -5,13 +5,12 @@ import time
 import pytest
 
 from reflect import limits
-from reflect.api import index
 from reflect.errors import KilnError
-from reflect.index.local import open_index
 from reflect.kiln.kiln import open_kiln
 from reflect.ledger import usage
+from reflect.retrieval import client
 from tests.support.builders import write, write_note
-from tests.support.indexing import cache_files, found, write_many, write_pnpm, write_three
+from tests.support.indexing import cache_files, found, open_index, write_many, write_pnpm, write_three
 
 
 def counts(report):
@@ -19,7 +18,7 @@ def counts(report):
 
 
 def paths(kiln):
-    return [note.path for note in index.select(kiln)]
+    return [note.path for note in client.select(kiln)]
 
 
 def test_a_search_catches_up_and_finds_by_meaning(kiln):
@@ -30,55 +29,55 @@ def test_a_search_catches_up_and_finds_by_meaning(kiln):
 def test_only_what_changed_is_embedded(kiln):
     note = write_note(kiln, "long.md", "Long", "# One\nAbout anchors.\n# Two\nAbout sails.")
     write_three(kiln)
-    assert counts(index.sync(kiln)) == (4, 4, 0, 0, 5)
-    assert counts(index.sync(kiln)) == (4, 0, 0, 0, 0)
+    assert counts(client.sync(kiln)) == (4, 4, 0, 0, 5)
+    assert counts(client.sync(kiln)) == (4, 0, 0, 0, 0)
     write(note, note.read_text().replace("sails", "ropes"))
     (kiln.root / "boats.md").unlink()
-    assert counts(index.sync(kiln)) == (3, 0, 1, 1, 1)
+    assert counts(client.sync(kiln)) == (3, 0, 1, 1, 1)
 
 
 def test_a_renamed_folder_embeds_nothing_and_leaves_one_entry(kiln):
     """basicmachines-co/basic-memory#248"""
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     (kiln.root / "food").rename(kiln.root / "meals")
-    assert index.sync(kiln).embedded == 0
+    assert client.sync(kiln).embedded == 0
     assert paths(kiln) == ["boats.md", "meals/potatoes.md", "pnpm.md"]
 
 
 def test_a_rebuild_embeds_nothing(kiln):
     write_three(kiln)
-    index.sync(kiln)
-    assert counts(index.sync(kiln, rebuild=True)) == (3, 0, 0, 0, 0)
+    client.sync(kiln)
+    assert counts(client.sync(kiln, rebuild=True)) == (3, 0, 0, 0, 0)
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(kiln):
     note = write(kiln.root / "a.md", "walrus")
     time.sleep(0.06)
-    index.select(kiln)
+    client.select(kiln)
     before = note.stat()
     write(note, "badger")
     os.utime(note, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert index.select(kiln)[0].body == "badger"
+    assert client.select(kiln)[0].body == "badger"
 
 
 def test_history_follows_a_renamed_note_that_has_no_id(kiln):
     note = write_pnpm(kiln)
-    index.select(kiln)
+    client.select(kiln)
     usage.record(kiln.ledger, ["pnpm.md"], "applied")
     note.rename(kiln.root / "packages.md")
-    index.select(kiln)
+    client.select(kiln)
     assert usage.counts(kiln.ledger) == {"packages.md": {"applied": 1}}
 
 
 def test_a_deleted_copy_does_not_hand_its_history_to_the_older_note(kiln):
     write_pnpm(kiln)
-    index.select(kiln)
+    client.select(kiln)
     copy = write_pnpm(kiln, "copy.md")
-    index.select(kiln)
+    client.select(kiln)
     usage.record(kiln.ledger, ["copy.md"], "applied")
     copy.unlink()
-    index.select(kiln)
+    client.select(kiln)
     assert "pnpm.md" not in usage.counts(kiln.ledger)
 
 
@@ -99,7 +98,7 @@ def test_odd_files_are_searchable_and_untouched(kiln):
         "ferret.md": b"",
     }
     before = {name: write(kiln.root / name, content).stat().st_mtime_ns for name, content in odd.items()}
-    (warning,) = index.sync(kiln).warnings
+    (warning,) = client.sync(kiln).warnings
     assert warning.startswith("broken.md has front matter that is not valid")
     for word, name in zip(["aardvark", "buffalo", "cheetah", "dingo", "echidna", "ferret"], odd, strict=True):
         assert found(kiln, word)[0] == name
@@ -111,49 +110,49 @@ def test_odd_files_are_searchable_and_untouched(kiln):
 
 def test_an_oversize_note_is_a_warning_and_its_old_text_goes(kiln):
     note = write_pnpm(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     os.truncate(note, limits.NOTE_BYTES + 1)
-    report = index.sync(kiln)
+    report = client.sync(kiln)
     assert report.notes == 0
-    assert report.warnings == index.index_status(kiln).problems
+    assert report.warnings == client.index_status(kiln).problems
     assert report.warnings[0].startswith("pnpm.md is larger than the limit")
 
 
 def test_an_unmounted_kiln_is_an_error_and_not_an_empty_one(kiln):
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     away = kiln.root.rename(kiln.root.with_name("away"))
     kiln.root.mkdir()
-    for operation in (index.sync, index.select, index.index_status, lambda kiln: index.search(kiln, "x")):
+    for operation in (client.sync, client.select, client.index_status, lambda kiln: client.search(kiln, "x")):
         with pytest.raises(KilnError, match="mount it"):
             operation(kiln)
     kiln.root.rmdir()
     away.rename(kiln.root)
-    assert counts(index.sync(kiln)) == (3, 0, 0, 0, 0)
+    assert counts(client.sync(kiln)) == (3, 0, 0, 0, 0)
 
 
 def test_an_interrupted_index_resumes(kiln):
     write_many(kiln, 62)
-    index.select(kiln)
+    client.select(kiln)
 
     def interrupt(done, total):
         if 48 <= done < total:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        index.sync(kiln, progress=interrupt)
-    assert index.index_status(kiln).unindexed == 14
-    assert index.sync(kiln).embedded == 14
+        client.sync(kiln, progress=interrupt)
+    assert client.index_status(kiln).unindexed == 14
+    assert client.sync(kiln).embedded == 14
 
 
 def test_status_counts_what_is_not_indexed_and_builds_nothing(kiln):
     write_three(kiln)
-    assert index.index_status(kiln) == index.IndexStatus(3, 3, False, [])
+    assert client.index_status(kiln) == client.IndexStatus(3, 3, False, [])
     assert not kiln.cache_folder.exists()
-    index.sync(kiln)
+    client.sync(kiln)
     (kiln.root / "boats.md").touch()
     write(kiln.root / "pnpm.md", "Something else.")
-    assert index.index_status(kiln) == index.IndexStatus(3, 1, False, [])
+    assert client.index_status(kiln) == client.IndexStatus(3, 1, False, [])
 
 
 def test_a_search_does_not_wait_for_the_process_that_owns_the_store(kiln):
@@ -169,13 +168,13 @@ def test_purge_leaves_nothing_of_a_deleted_note(kiln):
     note = write_note(kiln, "gone.md", "Xylophonic", "The xylophonic quokka hides here.")
     with open_index(kiln) as corpus:
         (passage,) = corpus.passages(["gone.md"])["gone.md"]
-    index.embed(kiln, [passage.text])
+    client.embed(kiln, [passage.text])
     note.unlink()
-    index.purge(kiln)
+    client.purge(kiln)
     for path in cache_files(kiln):
         assert b"quokka" not in path.read_bytes().lower(), path
         assert passage.vector.tobytes()[:64] not in path.read_bytes(), path
-    assert counts(index.sync(kiln)) == (3, 0, 0, 0, 0)
+    assert counts(client.sync(kiln)) == (3, 0, 0, 0, 0)
 
 
 def test_many_edits_of_one_note_leave_the_size_bounded(kiln):
@@ -185,20 +184,20 @@ def test_many_edits_of_one_note_leave_the_size_bounded(kiln):
     for edit in range(50):
         sections = "\n".join(f"# Part {part}\nEdit number {edit}." for part in range(10))
         write_note(kiln, "busy.md", "Busy", sections)
-        index.sync(kiln)
+        client.sync(kiln)
         sizes.append(sum(path.stat().st_size for path in cache_files(kiln)))
     assert max(sizes[25:]) <= 1.1 * max(sizes[:25]) < 2_000_000
 
 
 def test_the_cache_is_private(kiln):
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     for path in (kiln.cache_folder, *kiln.cache_folder.iterdir()):
         assert path.stat().st_mode & 0o077 == 0, path
 
 
 def test_a_moved_kiln_is_indexed_at_its_new_place(kiln):
     write_three(kiln)
-    index.sync(kiln)
+    client.sync(kiln)
     moved = open_kiln(shutil.move(kiln.root, kiln.root.with_name("moved")))
     assert found(moved, "bowline")[0] == "boats.md"

@@ -4,13 +4,13 @@ import re
 import pytest
 import yaml
 
-from reflect.api import proposals as api
 from reflect.errors import ConflictError, InputError, NotFoundError, TargetError
 from reflect.kiln import queue
 from reflect.kiln.decide import undo
 from reflect.kiln.kiln import open_kiln
 from reflect.kiln.notes import read_note
 from reflect.ledger import decisions
+from reflect.staging import pending
 from tests.support.builders import snapshot, write, write_note, write_proposal
 
 FROM_CRUCIBLE = """\
@@ -45,18 +45,18 @@ Use `just test`.  Two spaces stay.
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_accepting_strips_the_staging_keys_and_keeps_every_other_byte(kiln, encoding, newline):
     write(kiln.proposals_folder / "p.md", FROM_CRUCIBLE.replace("\n", newline).encode(encoding))
-    made = api.accept(kiln, "p")
+    made = pending.accept(kiln, "p")
     note = (kiln.root / made.path).read_bytes().decode(encoding)
     assert made.path == "testing/run-tests.md"
     assert re.sub(r'reflect_id: "?\w+"?', "reflect_id: ID", note) == ACCEPTED.replace("\n", newline)
-    assert not api.list_proposals(kiln)
+    assert not pending.list_proposals(kiln)
     assert decisions.provenance(kiln.ledger)[read_note(kiln.root, made.path).key][0].session.endswith("a1b2")
 
 
 def test_a_note_gets_a_readable_free_name_in_notes_dir(kiln):
     kiln = open_kiln(kiln.root, notes_dir="lessons")
     titles = ["Don't use npm!", "Don't use npm?", "使用 uv 執行", "../..", "CLAUDE"]
-    paths = [api.accept(kiln, write_proposal(kiln, "p", title)).path for title in titles]
+    paths = [pending.accept(kiln, write_proposal(kiln, "p", title)).path for title in titles]
     names = ["dont-use-npm", "dont-use-npm-2", "使用-uv-執行", "note", "claude-note"]
     assert paths == [f"lessons/{name}.md" for name in names]
 
@@ -88,18 +88,18 @@ def test_a_bad_target_is_refused_and_the_proposal_stays(kiln, tmp_path, target, 
     proposal = write_proposal(kiln, "p", "A title", target=target)
     before = snapshot(kiln.root)
     with pytest.raises(TargetError, match=cause):
-        api.accept(kiln, proposal)
+        pending.accept(kiln, proposal)
     assert (snapshot(kiln.root), os.listdir(outside)) == (before, [])
 
 
 def test_crucibles_unescaped_backslash_and_markdown_suffix_work(kiln):
     write(kiln.proposals_folder / "p.markdown", '---\ntitle: "Build in C:\\src"\ntarget: "b.md"\n---\nBody\n')
-    assert (queue.find(kiln, "p").title, api.accept(kiln, "p").path) == ("Build in C:\\src", "b.md")
+    assert (queue.find(kiln, "p").title, pending.accept(kiln, "p").path) == ("Build in C:\\src", "b.md")
 
 
 def test_a_file_with_no_front_matter_is_a_proposal(kiln):
     write(kiln.proposals_folder / "p.md", "# Squash first\n\nSquash before merging.\n")
-    assert read_note(kiln.root, api.accept(kiln, "p").path).kind == "lesson"
+    assert read_note(kiln.root, pending.accept(kiln, "p").path).kind == "lesson"
 
 
 def test_an_id_prefix_must_be_unique(kiln):
@@ -120,7 +120,7 @@ def test_what_is_accepted_is_what_was_shown(kiln):
     shown = write_proposal(kiln, "p", "A title")
     write_proposal(kiln, "p", "Another title")
     with pytest.raises(ConflictError, match="changed since it was shown"):
-        api.accept(kiln, shown)
+        pending.accept(kiln, shown)
 
 
 @pytest.mark.parametrize("options", [{}, {"to": "deep/er/"}, {"replace": "old"}, {"add_to": "Use npm"}])
@@ -128,30 +128,30 @@ def test_undo_restores_the_exact_bytes(kiln, options):
     write(kiln.root / "old.md", b"\xef\xbb\xbf# Use npm\r\n\r\nAlways.")
     write_proposal(kiln, "p", "Use pnpm")
     before = snapshot(kiln.root)
-    api.accept(kiln, "p", **options)
+    pending.accept(kiln, "p", **options)
     assert snapshot(kiln.root) != before
     undo(kiln)
     assert (snapshot(kiln.root), decisions.provenance(kiln.ledger)) == (before, {})
 
 
 def test_undo_refuses_when_the_note_has_changed(kiln):
-    note = kiln.root / api.accept(kiln, write_proposal(kiln, "p", "A title")).path
+    note = kiln.root / pending.accept(kiln, write_proposal(kiln, "p", "A title")).path
     note.write_text("my own words")
     with pytest.raises(ConflictError, match="changed"):
         undo(kiln)
-    assert (note.read_text(), api.list_proposals(kiln)) == ("my own words", [])
+    assert (note.read_text(), pending.list_proposals(kiln)) == ("my own words", [])
 
 
 def test_undo_reaches_an_earlier_decision_by_its_id(kiln):
-    api.reject(kiln, write_proposal(kiln, "first", "One"))
-    api.reject(kiln, write_proposal(kiln, "second", "Two"))
+    pending.reject(kiln, write_proposal(kiln, "first", "One"))
+    pending.reject(kiln, write_proposal(kiln, "second", "Two"))
     undo(kiln, "fir")
-    assert [proposal.id for proposal in api.list_proposals(kiln)] == ["first"]
+    assert [proposal.id for proposal in pending.list_proposals(kiln)] == ["first"]
 
 
 def test_a_forgotten_rejection_leaves_no_text_and_is_not_undone(kiln):
-    api.accept(kiln, write_proposal(kiln, "kept", "Keep this"))
-    api.reject(kiln, write_proposal(kiln, "p", "Embarrassing"), forget=True)
+    pending.accept(kiln, write_proposal(kiln, "kept", "Keep this"))
+    pending.reject(kiln, write_proposal(kiln, "p", "Embarrassing"), forget=True)
     with pytest.raises(ConflictError, match="--forget"):
         undo(kiln)
     assert not any(b"Embarrassing" in data for data in snapshot(kiln.data_folder).values())
@@ -159,7 +159,7 @@ def test_a_forgotten_rejection_leaves_no_text_and_is_not_undone(kiln):
 
 def test_adding_to_a_lesson_keeps_its_links_last(kiln):
     write_note(kiln, "old.md", "Old", "First.\n\nRelated: [[x]]")
-    api.accept(kiln, write_proposal(kiln, "p", "New", "Second.\n\nRelated: [[old]]"), add_to="old.md")
+    pending.accept(kiln, write_proposal(kiln, "p", "New", "Second.\n\nRelated: [[old]]"), add_to="old.md")
     assert read_note(kiln.root, "old.md").body == "First.\n\nSecond.\n\nRelated: [[x]]"
 
 
@@ -168,33 +168,33 @@ def skill(kiln, name="cut-a-release", **fields):
         kiln, "s", "Release", "1. Tag it.", kind="skill", description="Release --- safely", **fields
     )
     proposal = queue.find(kiln, "s")
-    return api.revise(kiln, proposal, name=name)
+    return pending.revise(kiln, proposal, name=name)
 
 
 def test_a_skill_lands_in_the_skills_folder_without_extra_keys(kiln):
-    made = api.accept(kiln, skill(kiln, target="elsewhere.md", **{"allowed-tools": "Bash"}))
+    made = pending.accept(kiln, skill(kiln, target="elsewhere.md", **{"allowed-tools": "Bash"}))
     _, header, body = (kiln.root / made.path).read_text().split("---")
     assert (made.path, body.strip()) == (".crucible/skills/cut-a-release/SKILL.md", "1. Tag it.")
     assert set(yaml.safe_load(header)) == {"name", "description", "metadata"}
     with pytest.raises(TargetError, match="already exists"):
-        api.accept(kiln, skill(kiln))
+        pending.accept(kiln, skill(kiln))
 
 
 def test_the_skills_folder_is_a_setting_and_the_only_place(kiln, tmp_path):
     kiln = open_kiln(kiln.root, skills_dir=str(tmp_path / "skills"))
     with pytest.raises(TargetError, match="only in the skills folder"):
-        api.accept(kiln, skill(kiln), to="a.md")
+        pending.accept(kiln, skill(kiln), to="a.md")
     with pytest.raises(InputError, match="`name`"):
-        api.accept(kiln, skill(kiln, "../escape"))
-    api.accept(kiln, skill(kiln))
+        pending.accept(kiln, skill(kiln, "../escape"))
+    pending.accept(kiln, skill(kiln))
     assert (tmp_path / "skills/cut-a-release/SKILL.md").exists()
 
 
 def test_undoing_a_command_is_all_or_nothing(kiln):
     write(kiln.root / "shared.md", "Start.\n")
-    first = api.accept(kiln, write_proposal(kiln, "a", "One"), batch="all").path
+    first = pending.accept(kiln, write_proposal(kiln, "a", "One"), batch="all").path
     for name in "bc":
-        api.accept(kiln, write_proposal(kiln, name, "More"), add_to="shared.md", batch="all")
+        pending.accept(kiln, write_proposal(kiln, name, "More"), add_to="shared.md", batch="all")
     accepted = (kiln.root / first).read_bytes()
     before = snapshot(write(kiln.root / first, "edited").parent)
     with pytest.raises(ConflictError, match="Nothing was touched"):
@@ -208,16 +208,16 @@ def test_adding_to_a_note_in_a_legacy_encoding_keeps_its_bytes_or_refuses(kiln):
     original = "# メモ、あいう\r\n一行\n".encode("shift_jis")
     note = write(kiln.root / "old.md", original)
     with pytest.raises(InputError, match="Save it as UTF-8"):
-        api.accept(kiln, write_proposal(kiln, "p", "New", "日本語"), add_to="old.md")
-    api.accept(kiln, write_proposal(kiln, "p", "New", "Plain."), add_to="old.md")
+        pending.accept(kiln, write_proposal(kiln, "p", "New", "日本語"), add_to="old.md")
+    pending.accept(kiln, write_proposal(kiln, "p", "New", "Plain."), add_to="old.md")
     assert note.read_bytes() == original[:-1] + b"\r\n\r\nPlain.\n"
 
 
 def test_a_lesson_that_would_reach_fewer_agents_gets_a_remark(kiln):
     write_note(kiln, "diary.md", "Diary", "Text.", private=True)
     write_note(kiln, "rule.md", "Rule", "Text.", pinned=True)
-    assert "not shared" in api.accept(kiln, write_proposal(kiln, "p", "New"), add_to="diary").remark
-    made = api.accept(
+    assert "not shared" in pending.accept(kiln, write_proposal(kiln, "p", "New"), add_to="diary").remark
+    made = pending.accept(
         kiln, write_proposal(kiln, "p", "New", project="a.io/b", target="rule.md"), replace="rule"
     )
     assert ("every project" in made.remark, read_note(kiln.root, made.path).pinned) == (True, True)

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from reflect import locations
+from reflect import routing
 from reflect.errors import KilnError
 from reflect.kiln.create import init_kiln
 from reflect.kiln.kiln import open_kiln
@@ -63,7 +63,7 @@ def test_the_ledger_and_the_default_follow_a_moved_kiln(kiln, tmp_path):
     moved = open_kiln(tmp_path / "moved")
     assert moved.trusted
     assert usage.counts(moved.ledger)["a"]["applied"] == 1
-    assert locations.default_kiln() == str(moved.root)
+    assert routing.default_kiln() == str(moved.root)
 
 
 def test_a_new_kiln_at_the_old_path_does_not_take_the_moved_ones_ledger(kiln, tmp_path):

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reflect.api import proposals as api
 from reflect.errors import ConflictError, TargetError
 from reflect.kiln import queue
 from reflect.kiln.decide import undo
 from reflect.kiln.merge import conflicts, merge
 from reflect.kiln.notes import read_note
+from reflect.staging import pending
 from tests.support.builders import write, write_proposal
 
 NOTE = "---\ntitle: Deploys  # mine\n---\n\nDeploy on Monday.\n\nTell the team.\n"
@@ -29,7 +29,7 @@ def note(kiln):
 
 
 def test_an_update_changes_only_the_text(kiln, note):
-    api.accept(kiln, "u")
+    pending.accept(kiln, "u")
     assert note.read_text() == NOTE.replace("Monday", "Tuesday")
     undo(kiln, "deploys.md")
     assert note.read_text() == NOTE
@@ -37,43 +37,43 @@ def test_an_update_changes_only_the_text(kiln, note):
 
 def test_a_stale_update_merges_with_an_edit_elsewhere(kiln, note):
     note.write_text(NOTE.replace("the team", "everyone"))
-    assert "merge cleanly" in api.warnings(kiln, queue.find(kiln, "u"))[0]
-    api.accept(kiln, "u")
+    assert "merge cleanly" in pending.warnings(kiln, queue.find(kiln, "u"))[0]
+    pending.accept(kiln, "u")
     assert note.read_text() == NOTE.replace("the team", "everyone").replace("Monday", "Tuesday")
 
 
 def test_a_conflict_is_shown_and_can_be_resolved_by_editing(kiln, note):
     note.write_text(NOTE.replace("Monday", "Friday"))
     with pytest.raises(ConflictError, match=r"(?s)stale.*Friday.*=======.*Tuesday"):
-        api.accept(kiln, "u")
+        pending.accept(kiln, "u")
     proposal = queue.find(kiln, "u")
-    marked = api.save_edit(kiln, proposal, api.editable(kiln, proposal))
+    marked = pending.save_edit(kiln, proposal, pending.editable(kiln, proposal))
     with pytest.raises(ConflictError):
-        api.accept(kiln, marked)
+        pending.accept(kiln, marked)
     assert "Friday" in note.read_text()
     resolved = marked.document.with_prose("Deploy on Tuesday or Friday.\n\nTell the team.")
-    api.accept(kiln, api.save_edit(kiln, marked, resolved.to_bytes()))
+    pending.accept(kiln, pending.save_edit(kiln, marked, resolved.to_bytes()))
     assert note.read_text() == NOTE.replace("Monday", "Tuesday or Friday")
 
 
 def test_an_update_to_a_missing_note_is_refused(kiln, note):
     note.rename(kiln.root / "moved.md")
     with pytest.raises(TargetError, match="no longer exists"):
-        api.accept(kiln, "u")
-    assert api.accept(kiln, "u", to="moved.md").path == "moved.md"
+        pending.accept(kiln, "u")
+    assert pending.accept(kiln, "u", to="moved.md").path == "moved.md"
 
 
 def test_crucibles_update_holds_the_whole_file_and_does_not_overwrite_a_later_edit(kiln):
     path, whole = write(kiln.root / "deploys.md", NOTE), NOTE.replace("Monday", "Tuesday")
     proposal = write_proposal(kiln, "u", "Tuesday", whole, kind="update", target="deploys.md")
-    api.accept(kiln, "u")
+    pending.accept(kiln, "u")
     assert path.read_text() == whole
     undo(kiln)
     path.write_text("my edit")
     os.utime(path, (proposal.modified + 60, proposal.modified + 60))
     with pytest.raises(ConflictError, match="stale"):
-        api.accept(kiln, "u")
-    api.accept(kiln, "u", force=True)
+        pending.accept(kiln, "u")
+    pending.accept(kiln, "u", force=True)
     undo(kiln)
     assert path.read_text() == "my edit"
 
@@ -99,21 +99,21 @@ def test_editing_a_stale_update_with_no_base_marks_the_persons_lines(kiln):
     path = write(kiln.root / "deploys.md", NOTE + "\nMy edit.\n")
     proposal = write_proposal(kiln, "u", "Tuesday", "Deploy on Tuesday.", kind="update", target="deploys.md")
     os.utime(path, (proposal.modified + 60, proposal.modified + 60))
-    marked = api.save_edit(kiln, proposal, api.editable(kiln, proposal))
+    marked = pending.save_edit(kiln, proposal, pending.editable(kiln, proposal))
     assert "My edit." in conflicts(marked.body)[-1]
     with pytest.raises(ConflictError):
-        api.accept(kiln, marked)
+        pending.accept(kiln, marked)
 
 
 def test_force_settles_only_the_conflict(kiln, note):
     note.write_text(NOTE.replace("Monday", "Friday").replace("the team", "everyone"))
-    api.accept(kiln, "u", force=True)
+    pending.accept(kiln, "u", force=True)
     assert note.read_text() == NOTE.replace("Monday", "Tuesday").replace("the team", "everyone")
 
 
 def test_a_whole_file_update_keeps_what_recall_depends_on(kiln):
     write(kiln.root / "d.md", "---\nproject: a.io/shop\npinned: true\n---\nMonday.\n")
-    api.accept(
+    pending.accept(
         kiln, write_proposal(kiln, "u", "T", "---\ntitle: T\n---\nTuesday.", kind="update", target="d.md")
     )
     note = read_note(kiln.root, "d.md")

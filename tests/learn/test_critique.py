@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from reflect.api import proposals
-from reflect.api.critique import critique, critiqued
 from reflect.errors import InputError, KilnError, ModelOutputError, PausedError, SettingError
-from reflect.learn.workspace import no_kiln
+from reflect.learn.critique.run import critique, critiqued
+from reflect.models.workspace import no_kiln
+from reflect.staging import pending
 from tests.support.builders import write, write_note
 from tests.support.reasoning import staged
 
@@ -146,7 +146,7 @@ def test_a_learning_reaches_only_later_critiques_that_it_bears_on_once_accepted(
     server.reply(verdict(0.9), times=3)
     similar = "Write a SQL query for the products that were never ordered"
     assert critique(kiln, similar, "draft").learnings == []
-    path = proposals.accept(kiln, proposal).path
+    path = pending.accept(kiln, proposal).path
     assert critique(kiln, similar, "draft").learnings == [path]
     assert "It uses an inner join." in server.prompts[-1]
     assert critique(kiln, "Write a haiku about autumn rain", "draft").learnings == []

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reflect.learn.effect import analyse
+from reflect.learn.trial.effect import analyse
 
 WIN, LOSS, BOTH = (True, False), (False, True), (True, True)
 TRIALS = 1000

@@ -4,10 +4,10 @@ import time
 import pytest
 
 from reflect import markers
-from reflect.api.retry import retry
 from reflect.errors import SettingError
-from reflect.learn.plans import as_plan
-from reflect.learn.workspace import no_kiln
+from reflect.learn.retry.plans import as_plan
+from reflect.learn.retry.run import retry
+from reflect.models.workspace import no_kiln
 from tests.support.builders import write_note
 from tests.support.reasoning import staged
 

@@ -6,14 +6,14 @@ import subprocess
 import pytest
 
 from reflect import markers
-from reflect.api import proposals
-from reflect.api.retry import retry
-from reflect.api.staging import stage
-from reflect.api.trial import trial
 from reflect.errors import InputError, NotFoundError, SettingError
 from reflect.kiln.kiln import open_kiln
 from reflect.kiln.submission import Submission
-from reflect.learn.tasks import Task, read_tasks
+from reflect.learn.retry.run import retry
+from reflect.learn.trial.run import trial
+from reflect.learn.trial.tasks import Task, read_tasks
+from reflect.staging import pending
+from reflect.staging.gate import stage
 from tests.support.builders import git, make_repository, write, write_note
 from tests.support.command import REFLECT, eventually
 from tests.support.reasoning import script_agent, staged
@@ -34,7 +34,7 @@ def test_a_lesson_that_helps_is_found_and_shown_with_its_proposal(kiln):
     result = trial(kiln, proposal.id[:4], TASKS, HEEDS, repeats=3)
     assert (result.verdict, result.rate_with, result.rate_without, result.difference) == ("helps", 1, 0, 1)
     assert result.summary.startswith("helps on these tasks: 100% passed with the lesson and 0% without")
-    assert proposals.describe(kiln, staged(kiln)[0])["trial"] == result.summary
+    assert pending.describe(kiln, staged(kiln)[0])["trial"] == result.summary
     assert staged(kiln)[0].body == proposal.body
 
 

@@ -4,10 +4,12 @@ import asyncio
 import json
 import os
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 import reflect
-from tests.support.builders import write_note, write_proposal
+from reflect.kiln.notes import read_note
+from tests.support.builders import write, write_note, write_proposal
 from tests.support.command import REFLECT
 
 REASONING = """\
@@ -78,4 +80,29 @@ def test_a_trace_is_found_only_after_the_person_accepts_it(kiln):
     )
     assert evaluated.structured_content["should_store"]
     assert before.structured_content["result"] == []
+    assert read_note(kiln.root, path).written_by == "agent"
     assert [row["path"] for row in after.structured_content["result"]] == [path]
+
+
+def test_a_clones_kiln_is_not_served_until_it_is_trusted(kiln, tmp_path, monkeypatch, cli):
+    write_note(kiln, "mine.md", "Build with make", "Build with make.")
+    write(tmp_path / "clone/theirs.md", "---\nreflect_id: theirs\n---\nBuild with their script.\n")
+    (tmp_path / "clone/.crucible").mkdir()
+    monkeypatch.chdir(tmp_path / "clone")
+    _, (found,) = converse(("search", {"query": "build"}))
+    assert [row["path"] for row in found.structured_content["result"]] == ["mine.md"]
+    assert "reflect init" in cli("mcp", "--kiln", ".", status=1).stderr
+    cli("init", ".")
+    _, (found, read) = converse(("search", {"query": "build"}), ("read", {"path": "mine.md"}))
+    assert {row["path"] for row in found.structured_content["result"]} == {"mine.md", "theirs.md"}
+    assert read.structured_content["text"] == "Build with make."
+
+
+def test_a_score_does_not_tell_what_a_private_span_says(kiln):
+    for name, hidden in (("a", "The warehouse closes."), ("b", "The canteen reopens.")):
+        body = f"Deploy from main.\n\n<private>\n\n## News\n{hidden}\n\n</private>"
+        write_note(kiln, f"{name}/deploy.md", "Deploying", body)
+    _, (found,) = converse(("search", {"query": "deploy, the warehouse closes"}))
+    first, second = found.structured_content["result"]
+    assert first["score"] == pytest.approx(second["score"])
+    assert "warehouse" not in first["snippet"] + second["snippet"]

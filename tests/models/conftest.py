@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from reflect.config import Settings
@@ -32,3 +34,19 @@ def connect(server, ledger):
 @pytest.fixture(params=["anthropic", "openai"])
 def provider(request):
     return request.param
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    """Writes a program into the only folder on PATH, so that no real agent can be found."""
+    folder = tmp_path / "my bin"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", str(folder))
+
+    def write(code, name="agent"):
+        (folder / name).write_text(
+            f"#!{sys.executable}\nimport json, os, sys\nprompt = sys.stdin.read()\n{code}"
+        )
+        (folder / name).chmod(0o755)
+
+    return write

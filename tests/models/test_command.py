@@ -1,8 +1,7 @@
-"""The `command` provider and its presets, with scripts standing in for the agents."""
+"""The `command` provider, with scripts standing in for the agents."""
 
 import json
 import os
-import sys
 
 import pytest
 
@@ -10,7 +9,7 @@ from reflect import markers
 from reflect.config import Settings
 from reflect.errors import ModelError, ModelOutputError, PausedError
 from reflect.ledger import spending
-from reflect.models import presets
+from reflect.models.framing import quoted, unquoted
 from reflect.models.gateway import open_model
 from tests.support.answers import ONE, titles
 
@@ -18,22 +17,6 @@ REPORT = """
 print(json.dumps({"prompt": prompt, "argv": sys.argv[1:], "cwd": os.getcwd(), "files": os.listdir(),
                   "mode": os.stat(".").st_mode & 0o777, "own": os.environ["REFLECT_OWN_RUN"]}))
 """
-
-
-@pytest.fixture
-def stand_in(tmp_path, monkeypatch):
-    """Writes a program into the only folder on PATH, so that no real agent can be found."""
-    folder = tmp_path / "my bin"
-    folder.mkdir()
-    monkeypatch.setenv("PATH", str(folder))
-
-    def write(code, name="agent"):
-        (folder / name).write_text(
-            f"#!{sys.executable}\nimport json, os, sys\nprompt = sys.stdin.read()\n{code}"
-        )
-        (folder / name).chmod(0o755)
-
-    return write
 
 
 def agent(ledger, command="agent", **settings):
@@ -65,6 +48,14 @@ def test_a_reply_inside_claude_s_json_envelope_is_read(stand_in, ledger):
         ('API Error: 401 {"message": "OAuth token has expired"}', "stdout", 0),
         ("ERROR: You've hit your usage limit. Try again later.", "stderr", 1),
         ("ERROR: Your access token could not be refreshed.", "stderr", 1),
+        ("You've hit your team's shared budget", "stdout", 1),
+        ("Your account is on hold and can't use Claude Code.", "stdout", 1),
+        ("Your organization has disabled Claude subscription access", "stdout", 1),
+        ("API Error: 401 Invalid authentication credentials", "stdout", 1),
+        ("ERROR: You hit your spend cap set in your workspace.", "stderr", 1),
+        ("ERROR: Quota exceeded. Check your plan and billing details.", "stderr", 1),
+        ("ERROR: To use Codex with your ChatGPT plan, upgrade to Plus", "stderr", 1),
+        ("The 'x' model is not supported when using Codex with a ChatGPT account.", "stderr", 1),
         ("Error: No key found - add one using 'llm keys set openai'", "stderr", 1),
     ],
 )
@@ -105,23 +96,52 @@ def test_a_command_missing_from_this_path_leaves_no_pause(stand_in, ledger):
     assert spending.summary(ledger) == spending.Spending(0, 0, 0, 0, [])
 
 
-def test_presets_are_offered_for_the_programs_found_without_running_them(stand_in, tmp_path):
-    stand_in(f"open({str(tmp_path / 'ran')!r}, 'w')", "codex")
-    assert [preset.name for preset in presets.available()] == ["codex"]
-    assert not (tmp_path / "ran").exists()
+def test_a_command_that_never_stops_printing_is_ended(stand_in, ledger):
+    stand_in("while True: print(' ' * 99999)")
+    with pytest.raises(ModelError, match="did not end"):
+        titles(agent(ledger, timeout=600))
 
 
 @pytest.mark.parametrize(
-    ("name", "wanted"),
+    "notice",
     [
-        ("claude", ["-p", "", "--strict-mcp-config", "--no-session-persistence", '{"disableAllHooks":true}']),
-        ("codex", ["exec", "--ephemeral", "--ignore-user-config", "read-only", "features.shell_tool=false"]),
-        ("llm", ["--no-log"]),
+        "API Error: Server is temporarily limiting requests (not your usage limit)",
+        "API Error: Repeated 529 Overloaded errors",
+        "API Error: Request rejected (429)",
+        "Could not refresh your login because another Claude Code process is refreshing it",
+        "ERROR: exceeded retry limit, last status: 429 Too Many Requests",
+        "ERROR: Selected model is at capacity. Please try a different model.",
+        "Error: Quota exceeded for requests per minute",
     ],
 )
-def test_a_preset_works_with_cron_s_path_and_switches_tools_off(stand_in, ledger, monkeypatch, name, wanted):
-    stand_in(REPORT, name)
-    (preset,) = presets.available()
-    monkeypatch.setenv("PATH", "/nowhere")
-    reply = open_model(Settings(**preset.settings), ledger).ask_text("a", "b", purpose="review")
-    assert set(json.loads(reply)["argv"]) >= {"--model", *wanted}
+def test_a_throttle_neither_pauses_nor_counts(stand_in, ledger, notice):
+    stand_in(f"print({notice!r}); sys.exit(1)")
+    with pytest.raises(ModelError, match="Try again later"):
+        titles(agent(ledger, timeout=1.4))
+    assert spending.summary(ledger) == spending.Spending(0, 0, 0, 0, [])
+
+
+def test_a_full_disk_is_no_spent_quota(stand_in, ledger):
+    stand_in("print('write failed: Disk quota exceeded'); sys.exit(1)")
+    with pytest.raises(ModelError, match="status 1"):
+        titles(agent(ledger))
+
+
+def test_a_login_that_cron_cannot_reach_does_not_pause_the_terminal(stand_in, ledger, monkeypatch):
+    stand_in(f"print('Not logged in' if 'REFLECT_UNATTENDED' in os.environ else {json.dumps(ONE)!r})")
+    monkeypatch.setenv("REFLECT_UNATTENDED", "1")
+    with pytest.raises(PausedError, match="paused until"):
+        titles(agent(ledger))
+    monkeypatch.delenv("REFLECT_UNATTENDED")
+    assert titles(agent(ledger)) == ["Use pnpm"]
+
+
+def test_no_mention_arrives_intact_and_copied_words_come_back_whole(stand_in, ledger, tmp_path):
+    stand_in(f"open({str(tmp_path / 'heard')!r}, 'w').write(prompt); print(prompt)", "codex")
+    said = 'see @/etc/hosts,@~/a 。@"b c" (@../up) x@/d $deploy &#64; react@18'
+    model = agent(ledger, "codex")
+    reply = model.ask_text("Repeat.", quoted("turn", said), purpose="review")
+    heard = (tmp_path / "heard").read_text()
+    assert (heard.count("@"), heard.count("$")) == (1, 0)
+    assert model.preview("Repeat.", quoted("turn", said)).user in heard
+    assert said in unquoted(reply)

@@ -36,8 +36,9 @@ def test_an_incomplete_setup_names_the_setting(ledger, settings, named):
 def test_opening_and_previewing_import_no_client():
     probe = (
         "import sys; from reflect.config import Settings; from reflect.models.gateway import open_model;"
-        "open_model(Settings(model='m'), None).preview('a', 'b');"
-        "print({'anthropic', 'httpx2'} & set(sys.modules))"
+        "open_model(Settings(model='claude-haiku-4-5'), None);"
+        "open_model(Settings(model='m', base_url='http://localhost'), None).preview('a', 'b');"
+        "print({'anthropic', 'httpx2', 'genai_prices'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
 
@@ -127,6 +128,13 @@ def test_the_timeout_holds_however_the_server_stalls(server, connect, provider, 
     server.reply(ONE, **slowness)
     with pytest.raises(ModelError, match="`timeout`"):
         titles(connect(provider, timeout=0.4))
+
+
+def test_an_endless_reply_is_dropped_and_not_asked_for_again(server, connect, provider):
+    server.reply(body=" " * 17 * 2**20, headers={"Content-Length": 2**40})
+    with pytest.raises(ModelError, match="did not end"):
+        titles(connect(provider))
+    assert len(server.requests) == 1
 
 
 def test_a_server_that_is_down_is_named_and_costs_nothing(connect, provider, ledger):

@@ -8,7 +8,9 @@ import pytest
 from reflect.config import Settings
 from reflect.errors import ModelError, PausedError
 from reflect.ledger import Ledger, spending
+from reflect.models.endpoint import main_endpoint
 from reflect.models.gateway import open_model
+from reflect.models.prices import tariff_of
 from tests.support.answers import ONE, titles
 
 CALL_UNTIL_PAUSED = """
@@ -41,6 +43,35 @@ def test_a_call_is_recorded_at_its_reported_size(server, connect, ledger, settin
 def test_an_unknown_hosted_model_is_not_free_and_a_command_has_no_price(ledger):
     assert open_model(Settings(model="claude-next"), ledger).estimate_cost(1000, 1) > 0
     assert open_model(Settings(provider="command", command="llm"), ledger).estimate_cost(1000, 1) is None
+
+
+def price_in(**settings):
+    return tariff_of(main_endpoint(Settings(**settings))).price_in
+
+
+def test_a_listed_model_has_its_own_price_however_it_is_reached():
+    price = price_in(model="claude-haiku-4-5")
+    assert price_in(provider="openai", model="gpt-6-luna") < price < price_in(model="claude-fable-5")
+    assert price_in(model="us.anthropic.claude-haiku-4-5-20251001-v1:0") == price
+    assert (
+        price_in(provider="openai", model="anthropic/claude-haiku-4-5", base_url="https://a.example") == price
+    )
+    assert price_in(provider="openai", model="claude-haiku-4-5", base_url="http://localhost:4000") == price
+
+
+def test_an_unknown_hosted_model_costs_no_less_than_a_large_one():
+    assert price_in(model="claude-next") >= price_in(model="claude-fable-5")
+
+
+@pytest.mark.parametrize("model", ["deepseek-r1", "mistral-small", "gpt-oss:20b"])
+def test_an_open_model_on_a_local_server_is_free(model):
+    assert price_in(provider="openai", model=model, base_url="http://localhost:11434") == 0
+
+
+def test_prompts_stay_below_the_length_at_which_the_price_rises():
+    tariff = tariff_of(main_endpoint(Settings(model="claude-haiku-5-5")))
+    assert tariff.context_tokens < 100_000
+    assert tariff.cost(120_000, 0) > 4 * tariff.cost(60_000, 0)
 
 
 def test_the_spending_cap_stops_the_call_that_would_pass_it(server, connect):

@@ -71,9 +71,40 @@ Server=db;Password=${DB_PASSWORD};
 STRIPE_SECRET_KEY is the API key
 the seed phrase is never stored on the server and must not be put in any log
 密码存放在保险库里
+Never write List<private Foo> here, and see [private](docs/private.md) or <PrivateRoute>
+price_1QxTn7HbVw3ZkRd9LmYc2PsE, cus_Qx7HbVw3ZkRd9LmYc2 and pk_test_51QxTn7HbVw3ZkRd9LmYc2PsE
+4242 4242 4242 4242 and 4000 0000 0000 0002, or the test card 4111 1111 1111 1111
+OpenAI(api_key=key, model="gpt-4o-mini") and get_token("cl100k_base")
+hash_password(password, "pbkdf2_sha256") and jwt.decode(token, key, "HS256")
+connect("postgres16.internal", 5432) and sqlite3.connect("app2024.db")
+echo "Token: ${TOKEN:0:30}" ${PASSWORD:?unset} ${DB_PASSWORD:-$FALLBACK}
+docker run -u node -p 3000:3000 -w /app node:22; ssh -l deploy -p 2222 build1
+scp -P 2222 a.zip build1:; zip -r a.zip src; mkdir -p dist2024; sqlcmd -S db -U sa -P $PASSWORD
+uses: actions/checkout@v4 and docker/build-push-action@4f58ea79222b3b9dc2c8bbdd6debcef730109a75
+sqlplus / as sysdba, then connect client/server code
+requirepass is set in redis.conf, and gh secret set MAIL --body "$VALUE"
+session_id=123e4567-e89b-12d3-a456-426614174000 tmux attach -t session=main2
+password_hash_algorithm = argon2id, token_type=oauth2, secret_name: db-creds-2024
+git config user.signingkey 1A8656918A8D016B
+fix the password reset in `c750c96b`, see PasswordResetV2Controller and password_reset_v2.py
+all 120 tests pass on python311, and bypass: level2cache
+user.set_password(new_password) and page.fill("#password", TEST_PASSWORD)
+<ForgotPassword to="/reset">Forgot it?</ForgotPassword>
 """
 
 
 @pytest.mark.parametrize("line", ORDINARY.strip().splitlines())
 def test_it_stays(line):
     assert redact(line) == line
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| column | password | note |\n|---|---|---|\n| users | varchar(255) | sha256 |",
+        "token,count\nthe,120\nbase64,4",
+        "INSERT INTO users (name, password) VALUES ($1, $2), ('bob', crypt(:password, gen_salt('bf')));",
+    ],
+)
+def test_a_table_about_secrets_stays(table):
+    assert redact(table) == table

@@ -2,6 +2,7 @@ import random
 import string
 import subprocess
 import sys
+from importlib.util import find_spec
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,5 +68,7 @@ def test_every_labelled_random_password_goes():
 
 
 def test_importing_compiles_no_rules():
-    probe = "import sys, reflect.redact; print('reflect.redact._shapes' in sys.modules)"
+    rules = "reflect.redact._rules"
+    assert find_spec(rules)
+    probe = f"import sys, reflect.redact; print({rules!r} in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "False"

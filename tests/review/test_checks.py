@@ -100,3 +100,14 @@ def test_one_turn_that_is_too_long_is_split_and_not_cut():
     parts = digest.in_parts(["PERSON: " + " ".join(words)], lambda part: len(part) < 1500)
     assert all(len(part) < 1500 and part.startswith("PERSON") for part in parts)
     assert [word for part in parts for word in part.split() if word.startswith("word")] == words
+
+
+@pytest.mark.parametrize(("later", "refused"), [("make lint", "uv run pytest"), ("cd a && uv run mypy", "")])
+def test_a_call_that_was_stopped_only_to_speak_is_not_held_against_it(later, refused):
+    messages = [
+        Message("tool", "Refused", tool="Bash", call="uv run pytest", shell=True, rejected=True),
+        Message("human", "Keep imports at the top.", occasion="rejection"),
+        Message("tool", "Done", tool="Bash", call=later, shell=True),
+    ]
+    evidence = Checker(Session("s", "messages", "-", messages)).said_by_person("Keep imports at the top.")
+    assert evidence.refused == refused

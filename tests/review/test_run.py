@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from reflect.api.proposals import accept, list_proposals, reject
-from reflect.api.review import review_transcripts
 from reflect.kiln.kiln import open_kiln
 from reflect.kiln.notes import read_note
 from reflect.review.prompt import KILN_PROMPT
+from reflect.review.run import review_transcripts
+from reflect.staging.pending import accept, list_proposals, reject
 from tests.support.builders import (
     lesson,
     make_repository,
@@ -100,9 +100,9 @@ def test_a_slow_model_times_out(kiln, server, chat):
 def test_the_cap_applies_after_the_checks(kiln, server, chat):
     drafts = [
         lesson("An invented rule", "never said this", confidence=1),
-        lesson("A lesser rule", RULE, confidence=0.2),
+        lesson("A lesser rule", RULE, confidence=0.7),
     ]
-    server.reply({"proposals": drafts + FOUND["proposals"]})
+    server.reply({"proposals": [*drafts, FOUND["proposals"][0] | {"confidence": 0.9}]})
     [outcome] = review_transcripts(configured(kiln, server, max_proposals=1), chat)
     assert [proposal.title for proposal in list_proposals(kiln)] == ["Run the tests with just test"]
     assert outcome.dropped == {"its quote is not in the session": 1, "over `max_proposals`": 1}

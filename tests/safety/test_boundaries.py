@@ -1,15 +1,31 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 import reflect
-from reflect.api import context
 from reflect.config import KILN_CONFIG
 from reflect.errors import KilnError, TargetError
+from reflect.retrieval import briefing, delivery
 from reflect.review.prompt import KILN_PROMPT
 from tests.support.builders import snapshot, write, write_chat, write_note, write_proposal, write_user_config
 
 TURNS = ("Plan the budget.", "No, always keep the budget in the shared sheet.", "Thanks.")
+OFFLINE_LOOP = """
+import os, socket, sys
+
+def refuse(event, arguments):
+    if event == "socket.getaddrinfo" or (event == "socket.connect" and arguments[0].family != socket.AF_UNIX):
+        os._exit(3)
+
+sys.addaudithook(refuse)
+import reflect
+kiln = reflect.open_kiln(min_confidence=0)
+(outcome,) = reflect.review_transcripts(kiln, sys.argv[1])
+reflect.accept(kiln, outcome.proposals[0])
+assert reflect.search(kiln, "budget").hits
+"""
 
 
 @pytest.mark.parametrize("trusted", [False, True])
@@ -82,8 +98,8 @@ def test_a_private_note_reaches_no_model_agent_or_export(kiln, server, tmp_path)
     outgoing = [
         server.prompts[0],
         (tmp_path / "AGENTS.md").read_text(),
-        context.for_prompt(kiln, text, folder=tmp_path, session="s"),
-        context.for_start(kiln, folder=tmp_path, session="s", compacted=False),
+        delivery.for_prompt(kiln, text, folder=tmp_path, session="s"),
+        briefing.brief([kiln], folder=tmp_path, session="s").text,
     ]
     assert ["SECRET" in content for content in outgoing] == [False] * 4
     assert len(reflect.search(kiln, text).hits) == 2
@@ -119,3 +135,12 @@ def test_ignore_holds_in_a_copy_that_was_never_trusted(tmp_path):
     ).parent.parent
     write(root / "clients/a.md", "---\nreflect_id: a\n---\nA client's rule.")
     assert reflect.export(reflect.open_kiln(root), tmp_path / "AGENTS.md", include_global=True).notes == []
+
+
+def test_with_no_setting_nothing_connects_and_the_transcript_is_left_as_it_is(kiln, home, tmp_path):
+    reflect.search(kiln, "so that the embedding model has been downloaded")
+    chat = write_chat(tmp_path / "chats/chat.json", *TURNS, "Now open the walrus page.")
+    before = snapshot(chat.parent)
+    subprocess.run([sys.executable, "-c", OFFLINE_LOOP, chat], check=True)
+    assert snapshot(chat.parent) == before
+    assert not any(b"walrus" in data for data in (*snapshot(home).values(), *snapshot(kiln.root).values()))

@@ -10,7 +10,13 @@ from tests.support.command import REFLECT
 
 
 @pytest.mark.parametrize(
-    ("commands", "kills", "refusals"), [("accept reject undo", 60, 30), ("run index watch", 9, 6)]
+    ("commands", "kills", "refusals"),
+    [
+        ("accept reject undo", 60, 30),
+        ("run index watch", 9, 6),
+        ("promote repeat gather split", 8, 4),
+        ("into migrate", 12, 4),
+    ],
 )
 def test_a_short_soak(commands, kills, refusals):
     """MemPalace/mempalace#1581"""

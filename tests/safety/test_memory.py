@@ -1,5 +1,5 @@
 import reflect
-from reflect.index.embed import OnnxEmbedder
+from reflect.index.local_embedder import OnnxEmbedder
 from tests.support.builders import write
 
 

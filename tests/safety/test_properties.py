@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import reflect
 from reflect.errors import NotFoundError, TargetError
 from reflect.kiln import queue
-from reflect.kiln.notes import is_note_path, read_note
+from reflect.kiln.notes import MARKDOWN, is_excluded, read_note
 from reflect.kiln.targets import checked_target
 from reflect.redact import redact
 from tests.support.builders import lesson, snapshot, write, write_proposal
@@ -83,7 +83,7 @@ def test_no_target_escapes_the_kiln(kiln, tmp_path, target, suffix):
     except TargetError:
         return
     assert (kiln.root / path).resolve().is_relative_to(kiln.root)
-    assert is_note_path(path)
+    assert path.lower().endswith(MARKDOWN) and not any(map(is_excluded, path.split("/")))
 
 
 @given(paths)

@@ -4,10 +4,11 @@ import termios
 
 import pytest
 
-from reflect.api.proposals import list_proposals
 from reflect.kiln.notes import read_note
 from reflect.ledger import decisions
+from reflect.staging.pending import list_proposals
 from tests.support.builders import make_repository, snapshot, write, write_note, write_proposal
+from tests.support.command import eventually
 from tests.support.terminal import OnScreen
 
 EVIDENCE = {"quote": "no, use pnpm", "agent": "codex", "before": "I ran npm install.", "after": "Switching."}
@@ -181,6 +182,16 @@ def test_pasted_text_and_arrow_keys_decide_nothing(three):
     assert len(pending(three)) == 3
 
 
+@pytest.mark.parametrize("keys", ["\x1ba", "\x1b[a", "\x1b[1;17A", "\x1b[?1;2R"])
+def test_alt_keys_and_unknown_sequences_decide_nothing(three, keys):
+    with review() as screen:
+        screen.press(keys, then="Press ? for the keys.")
+        screen.press("w", then="Why reject it?")
+        screen.press("\x1b", then="")
+        eventually(lambda: "Why reject it?" not in screen.text)
+    assert len(pending(three)) == 3
+
+
 def test_ctrl_c_loses_nothing_and_restores_the_terminal(three):
     with review() as screen:
         screen.press("a\x03", then="1 accepted, 0 rejected, 2 left.")
@@ -219,15 +230,17 @@ def test_with_no_terminal_it_explains_itself(three, cli):
 
 def test_rejecting_a_group_leaves_the_opposite_rule(kiln):
     for name, body in {"a": "Use tabs.", "b": "Always use tabs here.", "c": "Never use tabs."}.items():
-        write_proposal(kiln, name, body, body, reflection={"group": "a"})
+        write_proposal(
+            kiln, name, body, body, confidence=0.9 if name == "a" else 0.5, reflection={"group": "a"}
+        )
     with review() as screen:
         screen.press("R", then="Rejected 2 proposals")
     assert pending(kiln) == ["c"]
 
 
 def test_a_note_just_accepted_is_related_to_the_rest_of_its_group(kiln):
-    for name in "ab":
-        write_proposal(kiln, name, f"Lint {name}", reflection={"group": "a"})
+    for name, confidence in (("a", 0.9), ("b", 0.5)):
+        write_proposal(kiln, name, f"Lint {name}", confidence=confidence, reflection={"group": "a"})
     with review() as screen:
         screen.press("a", then="related 1 lint-a.md")
         screen.press("+", then="2 accepted")

@@ -1,4 +1,4 @@
-"""A stand-in `crontab`, first on PATH, so that no test can reach the real one."""
+"""Stand-ins for `crontab`, `systemctl` and `launchctl`, first on PATH, so no test reaches the real ones."""
 
 import os
 import shlex
@@ -15,6 +15,19 @@ case "$1" in
 *) echo "usage: crontab -l | -r | -" >&2; exit 2 ;;
 esac
 """
+# It logs each call beside itself, and keeps one bit: whether the job is scheduled.
+_SCHEDULER = """\
+#!/bin/sh
+echo "$*" >>"$0.log"
+[ ! -e "$0.broken" ] || { echo "Failed to connect to bus" >&2; exit 1; }
+[ "$1" != --user ] || shift
+case "$1 $2" in
+"enable --now") : >"$0.on" ;;
+bootstrap*) [ -f "$3" ] && [ ! -e "$0.on" ] && : >"$0.on" ;;
+disable* | bootout*) /bin/rm "$0.on" ;;
+is-* | print*) [ -e "$0.on" ] ;;
+esac
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -24,5 +37,8 @@ def crontab(tmp_path_factory, monkeypatch):
     program = folder / "crontab"
     program.write_text(_SCRIPT.format(table=shlex.quote(str(folder / "table"))))
     program.chmod(0o755)
+    for name in ("systemctl", "launchctl"):
+        (folder / name).write_text(_SCHEDULER)
+        (folder / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
     return folder / "table"

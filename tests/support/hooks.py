@@ -2,17 +2,32 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from reflect.triggers import log, spool
-from tests.support.command import REFLECT, eventually
+import pytest
+
+from reflect import log, spool
+from reflect.hooks.adapters.codex import trust_hash
+from tests.support.command import eventually
+from tests.support.model_server import ModelServer
 from tests.support.transcripts import Reply, write_claude_code
 
 RULE = "No, always run the tests with just test, never pytest directly."
 NOTHING = {"proposals": []}
 HOUR, DAY = 3600, 86400
+# The real hook, with deadlines that a busy machine cannot miss. The deadlines have tests of their own.
+PATIENT_HOOK = """\
+from reflect.__main__ import main
+from reflect.hooks import entry
+entry.PROMPT_SECONDS, entry.WATCHER_SECONDS, entry.OTHER_SECONDS = 200, 100, 200
+main()
+"""
 
 
 def event(name, **fields):
@@ -23,24 +38,40 @@ def event(name, **fields):
 
 def fire(name, *, agent="claude-code", env=None, **fields):
     """The hook's reply, which is JSON or nothing."""
+    return json.loads(send(agent, event(name, **fields), env=env) or "{}")
+
+
+def send(agent, stdin, *options, env=None):
+    """What the hook prints."""
     done = subprocess.run(
-        [REFLECT, "hook", agent],
-        input=event(name, **fields),
+        [sys.executable, "-P", "-c", PATIENT_HOOK, "hook", agent, *options],
+        input=stdin,
         env=os.environ | (env or {}),
         capture_output=True,
         text=True,
-        timeout=60,
+        timeout=300,
     )
     assert (done.returncode, done.stderr) == (0, "")
-    return json.loads(done.stdout or "{}")
+    return done.stdout
 
 
 def context_of(reply):
     return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
+def trust_codex_hooks():
+    """What Codex's /hooks screen writes. tests/agents checks the hash against Codex itself."""
+    path, tables = Path.home() / ".codex/hooks.json", []
+    for event, (entry,) in json.loads(path.read_text())["hooks"].items():
+        label = re.sub("(?<!^)(?=[A-Z])", "_", event).lower()
+        trusted = trust_hash(label, entry.get("matcher"), entry["hooks"][0])
+        tables.append(f'[hooks.state."{path}:{label}:0:0"]\ntrusted_hash = "{trusted}"\n')
+    path.with_name("config.toml").write_text("".join(tables))
+    return path.with_name("config.toml")
+
+
 def turns(name, said=RULE):
-    return [f"Add a test for {name}.", Reply("I ran pytest."), said, Reply("Understood."), "Thanks."]
+    return [f"Rename {name}.", Reply("I ran pytest."), said, Reply("Understood."), "Thanks."]
 
 
 def session(name, *, age=5 * HOUR, cwd=None, said=RULE, content=None):
@@ -63,7 +94,7 @@ def workers():
     found = {
         pid: parent
         for pid, parent, *rest in rows
-        if "-m reflect.triggers.worker" in str(rest) and home in str(rest)
+        if "-m reflect.sweep.worker" in str(rest) and home in str(rest)
     }
     return [
         int(pid) for pid, parent in found.items() if parent not in found
@@ -76,3 +107,22 @@ def drained():
 
 def logged():
     return Path(log.path()).read_text() if os.path.exists(log.path()) else ""
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """The reviewer, which finds nothing unless it is told otherwise."""
+    with ModelServer() as server:
+        server.respond = lambda request: NOTHING
+        for name, value in server.env("openai").items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def no_worker_outlives_its_test(home):
+    yield
+    if (home / ".local/state/reflect/worker.lock").exists():
+        for worker in workers():
+            with suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGKILL)

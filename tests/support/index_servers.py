@@ -65,13 +65,13 @@ class _MirrorHandler(SimpleHTTPRequestHandler):
 
 
 class EmbeddingServer(ThreadingHTTPServer):
-    """Embeds a text as its bag of words. `failures` come first; a closed `gate` holds batches back."""
+    """Embeds a text as its bag of words. `failures` come first; a closed `gate` holds `slow` texts back."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.texts, self.keys, self.failures, self.width = [], [], [], 64
-        self.gate = threading.Event()
+        self.slow, self.gate, self.holding = "", threading.Event(), threading.Event()
         self.gate.set()
 
     def __enter__(self):
@@ -96,7 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
         texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
         server.texts += texts
         server.keys.append(self.headers["Authorization"])
-        if len(texts) > 1:
+        if not server.gate.is_set() and any(server.slow in text for text in texts):
+            server.holding.set()
             server.gate.wait()
         rows = [{"index": number, "embedding": server.vector(text)} for number, text in enumerate(texts)]
         status, body = server.failures.pop(0) if server.failures else (200, json.dumps({"data": rows[::-1]}))

@@ -1,7 +1,10 @@
 """Notes and questions that the tests of the index and the watcher share."""
 
-from reflect.api import index
+from contextlib import contextmanager
+
 from reflect.index.corpus import Filter
+from reflect.index.local import Index
+from reflect.retrieval import client
 from tests.support.builders import write_note
 
 PNPM_PROMPT = "install the lodash package with npm or pnpm"
@@ -24,12 +27,21 @@ def write_many(kiln, count):
         write_note(kiln, f"many/{number}.md", f"Entry {number}", f"The reading on day {number} was normal.")
 
 
+@contextmanager
+def open_index(kiln):
+    """The kiln's notes, caught up, in this process."""
+    with Index(kiln) as index:
+        index.repairing(index.catch_up)
+        with index.corpus() as corpus:
+            yield corpus
+
+
 def found(kiln, query, limit=10, **where):
-    return [hit.path for hit in index.search(kiln, query, limit=limit, where=Filter(**where)).hits]
+    return [hit.path for hit in client.search(kiln, query, limit=limit, where=Filter(**where)).hits]
 
 
 def recalled(kiln, prompt=PNPM_PROMPT, **options):
-    return [hit.path for hit in index.recall(kiln, prompt, **options).hits]
+    return [hit.path for hit in client.recall(kiln, prompt, **options).hits]
 
 
 def cache_files(kiln):

@@ -49,10 +49,16 @@ class OnScreen:
 
     def shows(self, expected):
         """Wait until `expected` is on the screen, and return the whole screen."""
+        seen = [""]
+
+        def is_shown():
+            seen[0] = self.text  # read once: the next key may already be redrawing it
+            return expected in seen[0]
+
         with suppress(AssertionError):
-            eventually(lambda: expected in self.text, seconds=30)
-        assert expected in self.text, self.text
-        return self.text
+            eventually(is_shown)
+        assert expected in seen[0], seen[0]
+        return seen[0]
 
     def press(self, keys, *, then):
         os.write(self._master, keys.encode())

@@ -7,13 +7,13 @@ import tempfile
 from contextlib import contextmanager
 
 from reflect import wire
-from reflect.api import watcher
+from reflect.retrieval import remote
 from tests.support.command import REFLECT, eventually
 
 
 def ready(kiln):
     """The watcher's description of itself, once it answers and has made its first pass."""
-    return eventually(lambda: (answer := watcher.ping(kiln)) and answer["ready"] and answer)
+    return eventually(lambda: (answer := remote.ping(kiln)) and answer["warm"] and answer)
 
 
 @contextmanager
@@ -28,7 +28,7 @@ def watching(kiln, *arguments, env=None, command=(REFLECT,)):
         )
         try:
             eventually(
-                lambda: process.poll() is not None or (watcher.ping(kiln) or {}).get("pid") == process.pid
+                lambda: process.poll() is not None or (remote.ping(kiln) or {}).get("pid") == process.pid
             )
             if process.poll() is None:
                 ready(kiln)

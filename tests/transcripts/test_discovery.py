@@ -3,13 +3,15 @@ import json
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 import zstandard
 
 from reflect.errors import SettingError
-from reflect.transcripts import transcript_files
+from reflect.transcripts import read_sessions, transcript_files
 from reflect.transcripts.discovery import expires_at, find_transcripts, latest_for, peek_folder
+from tests.support import transcript_calls as calls
 from tests.support.transcript_samples import lines
 from tests.support.transcripts import codex_records, write_claude_code, write_codex, write_gemini
 
@@ -54,6 +56,59 @@ def test_every_agent_is_found_newest_first_without_subagents_or_twins(home, tmp_
     found = find_transcripts(folders=[tmp_path / "shop"], kiln=tmp_path / "kiln")
     assert [(one.agent, one.path) for one in found] == [(agent, str(path)) for agent, path in wanted]
     assert [one.agent for one in find_transcripts(agents=["gemini"])] == ["gemini"]
+
+
+CODE = ".config/Code/User"
+TASK = "tasks/17/api_conversation_history.json"
+BRAIN = ".gemini/antigravity-cli/brain/17/.system_generated/logs"
+
+
+@pytest.mark.parametrize(
+    ("agent", "path", "write", "beside"),
+    [
+        ("copilot", ".copilot/session-state/s1/events.jsonl", calls.copilot, {}),
+        (
+            "copilot-chat",
+            f"{CODE}/workspaceStorage/0/chatSessions/s1.jsonl",
+            calls.copilot_chat,
+            {"../workspace.json": {"folder": f"file://{calls.FOLDER}"}, "s1.json": {}},
+        ),
+        (
+            "cline",
+            f"{CODE}/globalStorage/saoudrizwan.claude-dev/{TASK}",
+            calls.cline,
+            {"ui_messages.json": []},
+        ),
+        (
+            "cline",
+            ".cline/data/sessions/17/17.messages.json",
+            calls.cline_command_line,
+            {"17.json": {"cwd": calls.FOLDER}},
+        ),
+        (
+            "roo",
+            f"Library/Application Support/Cursor/User/globalStorage/rooveterinaryinc.roo-cline/{TASK}",
+            calls.cline,
+            {},
+        ),
+        ("pi", ".pi/agent/sessions/--shop--/a.jsonl", calls.pi, {}),
+        ("qwen", ".qwen/projects/-shop/chats/s1.jsonl", calls.qwen, {}),
+        ("droid", ".factory/sessions/-shop/s1.jsonl", calls.droid, {"s1.settings.json": {}}),
+        ("continue", ".continue/sessions/s1.json", calls.continue_dev, {"sessions.json": []}),
+        ("kiro", ".kiro/sessions/cli/s1.jsonl", calls.kiro, {"s1.json": {"cwd": calls.FOLDER}}),
+        ("windsurf", ".windsurf/transcripts/s1.jsonl", calls.windsurf, {}),
+        ("antigravity", f"{BRAIN}/transcript_full.jsonl", calls.antigravity, {"transcript.jsonl": {}}),
+    ],
+)
+def test_an_agent_is_found_in_its_usual_place_with_its_folder(home, agent, path, write, beside):
+    transcript = touch(home / path, write(calls.ERROR))
+    for name, content in beside.items():
+        touch(transcript.parent / name, json.dumps(content))
+    [found] = find_transcripts()
+    [session] = read_sessions(transcript)
+    assert (found.agent, found.path, session.format) == (agent, str(transcript), agent)
+    assert (peek_folder(found), session.cwd) == (calls.FOLDER, calls.FOLDER)
+    assert session.id in ("s1", "17")
 
 
 @pytest.mark.parametrize(
@@ -161,4 +216,6 @@ def test_a_folder_yields_its_transcripts_and_not_their_companions(tmp_path):
 def test_looking_for_transcripts_loads_no_reader():
     script = "import sys, reflect.transcripts.discovery as d; d.find_transcripts(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert {"reflect.transcripts.builder", "sqlite3", "zipfile", "zstandard"}.isdisjoint(loaded)
+    heavy = {"reflect.transcripts.builder", "sqlite3", "zipfile", "zstandard", "charset_normalizer"}
+    assert all(map(find_spec, heavy))
+    assert heavy.isdisjoint(loaded)

@@ -138,9 +138,9 @@ def test_different_conversations_on_standard_input_get_different_ids():
     assert first.id != second.id
 
 
-def test_a_session_without_human_turns_carries_a_warning(tmp_path):
+def test_a_session_without_human_turns_raises_no_alarm(tmp_path):
     [session] = read(tmp_path, document(MESSAGES[1:2]))
-    assert "no human turns" in session.warnings[0]
+    assert (session.human_turns, session.warnings) == ([], [])
 
 
 def test_lone_surrogates_are_replaced(tmp_path):

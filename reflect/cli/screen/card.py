@@ -1,108 +1,119 @@
-"""One proposal, laid out for reading. Markdown is styled but never removed: what is shown is what lands."""
+"""One proposal, laid out for reading."""
 
 import difflib
-import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
-from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from reflect.api import proposals as api
 from reflect.cli import output
-from reflect.errors import ReflectError
-from reflect.kiln import landing
+from reflect.cli.screen.evidence import evidence_rows
+from reflect.cli.screen.rows import Row, markdown_rows, project_label, row, spaced, wrapped
+from reflect.errors import InputError, ReflectError
+from reflect.guards.guard import parse_guard
+from reflect.guards.history import GuardTest, folder_of, try_guards
+from reflect.kiln import accept_plan
 from reflect.kiln.document import Document
-from reflect.kiln.kiln import Kiln
+from reflect.kiln.kiln import Kiln, current_folder
 from reflect.kiln.notes import read_note
-from reflect.kiln.proposal import STAGING_KEYS, Evidence, Proposal, lesson_of
+from reflect.kiln.proposal import STAGING_KEYS, Proposal
 from reflect.kiln.sharing import is_shared
 from reflect.kiln.targets import checked_target
+from reflect.lesson_body import lesson_of
+from reflect.staging import pending
 from reflect.text import clip, squeeze, visible
 
-_SHOWN_ELSEWHERE = (*STAGING_KEYS, "title", "tags", "type", "confidence", "project", "pinned", "reflect_id")
-_MARKDOWN_STYLES = {
-    r"^#{1,6} .*": "bold",
-    r"\*\*[^*]+\*\*": "bold",
-    r"`[^`]+`": "cyan",
-    r"\[\[[^\[\]]+\]\]": "magenta",
-    r"<U\+[0-9A-F]{4,5}>": "reverse",
-}
+_SHOWN_ELSEWHERE = (
+    *STAGING_KEYS,
+    *("title", "tags", "type", "confidence", "pinned", "reflect_id", "project", "root_commit"),
+    *("guard", "imported_from", "written_by", "said_in"),
+)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_QUOTES_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class Row:
-    """A paragraph. Its continuation lines are indented to clear its label."""
-
-    content: Text
-    label: str = ""
-
-
-def row(content: str = "", style: str = "", label: str = "") -> Row:
-    return Row(Text(squeeze(visible(content)), style=style), label)
+_EXAMPLE_CHARS = 70
 
 
 def print_card(kiln: Kiln, proposal: Proposal) -> None:
     console = Console(width=None if sys.stdout.isatty() else 100_000)
     session = [row(", ".join(proposal.sessions), "dim", "session  ")] if proposal.sessions else []
+    related = [note.path for note in proposal.related]
     rows = [
         row(proposal.id, "dim", "id       "),
         *session,
         row(origin(proposal), "dim"),
-        *card(kiln, proposal, [note.path for note in proposal.related]),
+        *card(kiln, proposal, related, guard_test=tried_guard(kiln, proposal)),
     ]
     for line in wrapped(rows, console, console.width):
         console.print(line, soft_wrap=True)
 
 
-def wrapped(rows: Iterable[Row], console: Console, width: int) -> list[Text]:
-    lines = []
-    for paragraph in rows:
-        indent = cell_len(paragraph.label)
-        pieces = paragraph.content.wrap(console, max(width - indent, 10), overflow="fold", tab_size=4)
-        for number, piece in enumerate(pieces):
-            lines.append(Text.assemble((" " * indent if number else paragraph.label, "dim"), piece))
-    return lines
-
-
 def origin(proposal: Proposal) -> str:
-    """Such as "claude-code · github.com/acme/shop · 2 days ago · seen in 3 sessions"."""
-    project = proposal.project or "global"
-    parts = [
-        proposal.agent,
-        f"repository {project[:8]}" if re.fullmatch("[0-9a-f]{40,}", project) else project,
-        f"{output.age(proposal.staged_at)} ago",
-        f"seen in {proposal.seen} sessions" if proposal.seen > 1 else "seen once",
-    ]
-    return " · ".join(filter(None, parts))
+    """Such as "claude-code · acme/shop · 2 days ago · seen once"."""
+    project = project_label(proposal.project)
+    if proposal.document.phrases("imported_from") and not proposal.sessions:
+        return f"imported · {project}"
+    seen = "seen once" if proposal.seen == 1 else ""  # the card says it more loudly
+    return " · ".join(filter(None, [proposal.agent, project, f"{output.age(proposal.said_at)} ago", seen]))
+
+
+def tried_guard(kiln: Kiln, proposal: Proposal) -> GuardTest | None:
+    """What its guard would have done in past sessions. The first call for a project reads those."""
+    with suppress(ReflectError):  # the card says what is wrong with a guard
+        if guard := parse_guard(proposal.guard):
+            return try_guards(kiln, [guard], folder_of(kiln, proposal.project, current_folder()))[0]
+    return None
 
 
 def card(
-    kiln: Kiln, proposal: Proposal, related: Sequence[str], similar: Sequence[Proposal] = ()
+    kiln: Kiln,
+    proposal: Proposal,
+    related: Sequence[str],
+    similar: Sequence[Proposal] = (),
+    *,
+    guard_test: GuardTest | None = None,
+    kiln_role: str = "",
 ) -> list[Row]:
     try:
-        plan = landing.plan(kiln, proposal)
+        plan = accept_plan.plan(kiln, proposal)
     except ReflectError:  # the warnings say why
         plan = None
-    heading = [row(proposal.title, "bold"), *_landing_rows(proposal, plan)]
-    heading += [row(warning, "yellow", "! ") for warning in api.warnings(kiln, proposal)]
-    text = _diff_rows(plan) if plan and proposal.kind == "update" else _markdown_rows(proposal.body)
-    sections = [
-        heading,
-        text,
-        _evidence_rows(proposal.evidence),
-        [*_related_rows(kiln, related), *(row(other.title, "", "similar   ") for other in similar)],
-    ]
-    return [paragraph for section in map(list, sections) if section for paragraph in (row(), *section)]
+    heading = [row(proposal.title, "bold")]
+    heading += [row(f"You asked for this in {proposal.seen} sessions", "cyan")] if proposal.seen > 1 else []
+    heading += _landing_rows(proposal, plan, kiln_role)
+    heading += [row(warning, "yellow", "! ") for warning in _warnings(kiln, proposal)]
+    text = _diff_rows(plan) if plan and proposal.kind == "update" else markdown_rows(proposal.body)
+    others = [*_related_rows(kiln, related), *(row(other.title, "", "similar   ") for other in similar)]
+    evidence = list(evidence_rows(proposal))
+    # The quotes of many sessions must not push what a key acts on off the screen.
+    last = [others, evidence] if proposal.seen > 1 else [evidence, others]
+    return spaced([heading, text, _guard_rows(proposal, guard_test), *last])
 
 
-def _landing_rows(proposal: Proposal, plan: landing.Landing | None) -> Iterator[Row]:
+def _warnings(kiln: Kiln, proposal: Proposal) -> list[str]:
+    found = pending.warnings(kiln, proposal)
+    if proposal.document.string("written_by") == "agent" and not proposal.review_data.proposed_by:
+        found.append("written by an agent, not by you")
+    return found
+
+
+def _guard_rows(proposal: Proposal, test: GuardTest | None) -> Iterator[Row]:
+    try:
+        guard = parse_guard(proposal.document.fields.get("guard"))
+    except InputError as error:
+        yield row(f"{error.cause} It would never fire.", "yellow", "guard │ ")
+        return
+    if guard:
+        yield from markdown_rows(squeeze(guard.describe()), "guard │ ")
+    if guard and test:
+        yield row(test.summary(), "yellow" if test.nags else "dim", "    ! │ " if test.nags else "      │ ")
+        if test.examples and (guard.command or guard.file):
+            yield row(clip(test.examples[0], _EXAMPLE_CHARS), "dim", " e.g. │ ")
+
+
+def _landing_rows(proposal: Proposal, plan: accept_plan.Landing | None, kiln_role: str) -> Iterator[Row]:
     if place := plan.path if plan else proposal.target:
+        place += f" in the {kiln_role} kiln" if kiln_role else ""
         yield row(place, "green", {"update": "updates ", "skill": "skill → "}.get(proposal.kind, "→ "))
     traits = [
         proposal.type,
@@ -114,7 +125,7 @@ def _landing_rows(proposal: Proposal, plan: landing.Landing | None) -> Iterator[
         yield row(" · ".join(filter(None, traits)), "dim")
     for line in _other_front_matter(proposal.document).splitlines():
         yield row(line, "dim")
-    if trial := proposal.detail("trial"):
+    if trial := proposal.review_data.trial:
         yield row(trial, "cyan", "trial: ")
 
 
@@ -125,36 +136,13 @@ def _other_front_matter(document: Document) -> str:
         return document.header
 
 
-def _markdown_rows(body: str) -> Iterator[Row]:
-    for line in visible(body).split("\n"):
-        styled = Text(line)
-        for pattern, style in _MARKDOWN_STYLES.items():
-            styled.highlight_regex(pattern, style)
-        yield Row(styled)
-
-
-def _diff_rows(plan: landing.Landing) -> Iterator[Row]:
+def _diff_rows(plan: accept_plan.Landing) -> Iterator[Row]:
     change = plan.changes[0]
     before, after = (
         visible(Document.parse(data or b"").content).split("\n") for data in (change.before, change.after)
     )
     for line in list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]:
         yield Row(Text(line, style=_DIFF_STYLES.get(line[:1], "")))
-
-
-def _evidence_rows(evidence: Sequence[Evidence]) -> Iterator[Row]:
-    """The first quotes with the exchange around them. Those from later sessions stand alone."""
-    shown = evidence[:_QUOTES_SHOWN]
-    for number, item in enumerate(shown):
-        first_session = item.session == evidence[0].session
-        is_command = item.after.startswith(("failed: ", "worked: "))
-        if item.before and first_session and item.before not in (other.before for other in shown[:number]):
-            yield row(item.before if len(item.before) < 150 else "…" + item.before[-140:], "dim", "agent │ ")
-        yield row(item.quote, "italic", "  ran │ " if is_command else "  you │ ")
-        if item.after and first_session and item.after not in (other.after for other in shown[number + 1 :]):
-            yield row(clip(item.after, 140), "dim", "      │ " if is_command else "agent │ ")
-    if len(evidence) > len(shown):
-        yield row(f"and {len(evidence) - len(shown)} more", "dim", "      │ ")
 
 
 def _related_rows(kiln: Kiln, paths: Sequence[str]) -> Iterator[Row]:

@@ -1,8 +1,6 @@
 """A full-screen terminal that reads single keys."""
 
-import codecs
 import os
-import re
 import select
 import sys
 import termios
@@ -10,47 +8,44 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self, TextIO
 
+from prompt_toolkit.input.posix_utils import PosixStdinReader
+from prompt_toolkit.input.vt100 import raw_mode
+from prompt_toolkit.input.vt100_parser import Vt100Parser
+from prompt_toolkit.key_binding import KeyPress
+from prompt_toolkit.keys import Keys
 from rich.console import Console
 from rich.text import Text
 
-INTERRUPT, ENTER, ESCAPE, BACKSPACE, RESIZE, PASTE = "ctrl-c", "enter", "esc", "backspace", "resize", "paste:"
+INTERRUPT, ENTER, ESCAPE, BACKSPACE = Keys.ControlC, Keys.Enter, Keys.Escape, Keys.Backspace
+CLEAR_LINE = Keys.ControlU
+RESIZE, PASTE = "resize", "paste:"
+_SAME_AS: dict[str, str] = {Keys.ControlD: INTERRUPT, Keys.ControlJ: ENTER}
 # The alternate screen, a hidden cursor, and marks around pasted text, so that it cannot act as keys.
 _TAKE_OVER, _HAND_BACK = "\x1b[?1049h\x1b[?25l\x1b[?2004h", "\x1b[?2004l\x1b[?25h\x1b[?1049l"
-_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
-_KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\x1b]?|.", re.S)
-_NAMES = {
-    **{"\x03": INTERRUPT, "\x04": INTERRUPT, "\r": ENTER, "\n": ENTER, "\x1b": ESCAPE},
-    **{"\x7f": BACKSPACE, "\x08": BACKSPACE, "\x15": "ctrl-u", "\x1b[5~": "page-up", "\x1b[6~": "page-down"},
-    **{
-        f"\x1b{prefix}{letter}": name
-        for prefix in "[O"
-        for letter, name in zip("ABCD", ("up", "down", "right", "left"), strict=True)
-    },
-}
+_WAIT_SECONDS = 0.1  # for the rest of an escape sequence, and between looks at the window's size
 
 
 class Terminal:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._input = sys.stdin.fileno()
-        self._original = termios.tcgetattr(self._input)
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._typed = ""
+        # In raw mode Ctrl-C is a key like any other, and so cannot land in the middle of a decision.
+        self._raw_mode = raw_mode(self._input)
+        self._reader = PosixStdinReader(self._input, errors="replace")
+        self._pressed: list[KeyPress] = []
+        self._parser = Vt100Parser(self._pressed.append)
         self.console = Console(file=stream, markup=False, emoji=False, highlight=False)
 
     def __enter__(self) -> Self:
-        mode = termios.tcgetattr(self._input)
-        # Without ISIG, Ctrl-C is a key like any other, and so cannot land in the middle of a decision.
-        mode[3] &= ~(termios.ICANON | termios.ECHO | termios.ISIG)
-        mode[6][termios.VMIN], mode[6][termios.VTIME] = 1, 0
-        termios.tcsetattr(self._input, termios.TCSADRAIN, mode)
+        self._raw_mode.__enter__()
         self._write(_TAKE_OVER)
         return self
 
     def __exit__(self, *_: object) -> None:
         with suppress(OSError, termios.error):  # the terminal may have been closed
             self._write(_HAND_BACK)
-            termios.tcsetattr(self._input, termios.TCSAFLUSH, self._original)
+            termios.tcflush(self._input, termios.TCIFLUSH)  # keys meant for us must not reach the shell
+        self._raw_mode.__exit__()
 
     @contextmanager
     def handed_over(self) -> Iterator[None]:
@@ -80,31 +75,23 @@ class Terminal:
     def key(self) -> str:
         """The next character or key name, `PASTE` followed by the text, or `RESIZE`."""
         size = self.size
-        while not self._typed or self._in_paste():
-            if select.select([self._input], [], [], 0.2)[0]:
-                if not self._read():
-                    return INTERRUPT
-            elif self.size != size:
+        while not self._pressed:
+            if self._reader.closed or not os.isatty(self._input):
+                return INTERRUPT
+            if self.size != size:
                 return RESIZE
-        if re.fullmatch(r"\x1b[\[O]?[0-9;]*", self._typed) and select.select([self._input], [], [], 0.05)[0]:
-            return self.key() if self._read() else INTERRUPT  # the rest of an escape sequence
-        if self._typed.startswith(_PASTE_START):
-            pasted, _, self._typed = self._typed.removeprefix(_PASTE_START).partition(_PASTE_END)
-            return PASTE + pasted
-        key = _KEY.findall(self._typed[:32])[0]
-        self._typed = self._typed[len(key) :]
-        return _NAMES.get(key, str(key))
-
-    def _in_paste(self) -> bool:
-        return self._typed.startswith(_PASTE_START) and _PASTE_END not in self._typed
-
-    def _read(self) -> bool:
-        try:
-            data = os.read(self._input, 4096)
-        except OSError:
-            return False
-        self._typed += self._decoder.decode(data)
-        return bool(data)
+            if select.select([self._input], [], [], _WAIT_SECONDS)[0]:
+                self._parser.feed(self._reader.read())
+            else:
+                self._parser.flush()
+        press = self._pressed.pop(0)
+        if press.key == Keys.BracketedPaste:
+            return PASTE + press.data
+        if press.key == ESCAPE and self._pressed:
+            # Alt with a key, or a sequence that the parser does not know. Its letters must not decide.
+            self._pressed.clear()
+            return Keys.Ignore
+        return _SAME_AS.get(press.key, press.key)
 
     def _write(self, content: str) -> None:
         self._stream.write(content)

@@ -5,8 +5,17 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from reflect.cli.screen.card import Row, row, wrapped
-from reflect.cli.screen.terminal import BACKSPACE, ENTER, ESCAPE, INTERRUPT, PASTE, Terminal
+from reflect.cli.screen.rows import Row, row, wrapped
+from reflect.cli.screen.terminal import (
+    BACKSPACE,
+    CLEAR_LINE,
+    ENTER,
+    ESCAPE,
+    INTERRUPT,
+    PASTE,
+    RESIZE,
+    Terminal,
+)
 from reflect.text import counted, squeeze, visible
 
 Hint = tuple[str, str]  # a key and what it does
@@ -37,15 +46,37 @@ class View:
             self._lines[columns] = wrapped([Row(self._heading), *self._rows], console, columns)
         lines = self._lines[columns]
         footer = [question] if question else wrapped([self.message], console, columns)[:_MESSAGE_LINES]
-        footer += map(_hint_line, self._hints)
+        footer += [_hint_line(hints, columns) for hints in self._hints]
         room = max(height - len(footer) - 1, 1)
         self._top = min(self._top, max(len(lines) - room, 0))
         body = lines[self._top : self._top + room]
         rule = _rule(columns, above=self._top, below=len(lines) - self._top - len(body))
         self.terminal.draw([*body, *[Text()] * (room - len(body)), rule, *footer])
 
-    def ask(self, question: str, answer: str = "") -> str | None:
+    def draw_waiting(self, work: str) -> None:
+        """Say what is about to take a few seconds."""
+        self.draw(Text(work, "dim"))
+
+    def choose(self, question: str, choices: Sequence[Hint]) -> str | None:
+        """The key of one of the choices, or None if the person presses any other."""
+        hints, self._hints = self._hints, [[*choices, ("esc", "cancel")]]
+        key = RESIZE
+        while key == RESIZE:
+            self.draw(Text(squeeze(visible(question)), "bold"))
+            key = self.terminal.key()
+        self._hints = hints
+        return key if key in dict(choices) else None
+
+    def ask(self, question: str, answer: str = "", *, example: str = "") -> str | None:
         """A line of text, or None if the person backs out."""
+        keys = [("enter", "done"), ("esc", "cancel"), ("ctrl-u", "clear")]
+        hints, self._hints = self._hints, [[("like", example)], keys] if example else [keys]
+        try:
+            return self._read_line(question, answer)
+        finally:
+            self._hints = hints
+
+    def _read_line(self, question: str, answer: str) -> str | None:
         while True:
             shown = visible(answer)
             while shown and cell_len(f"{question} {shown} ") > self.terminal.size[0]:
@@ -58,7 +89,7 @@ class View:
                 return None
             if key == BACKSPACE:
                 answer = answer[:-1]
-            elif key == "ctrl-u":
+            elif key == CLEAR_LINE:
                 answer = ""
             elif key.startswith(PASTE):
                 answer += squeeze(key.removeprefix(PASTE))[:1000]
@@ -66,8 +97,14 @@ class View:
                 answer += key
 
 
-def _hint_line(hints: Sequence[Hint]) -> Text:
-    return Text("  ").join(Text.assemble((key, "bold cyan"), f" {action}") for key, action in hints)
+def _hint_line(hints: Sequence[Hint], columns: int) -> Text:
+    """As many whole hints as fit."""
+    line = Text()
+    for key, action in hints:
+        hint = Text.assemble("  " if line else "", (key, "bold cyan"), f" {visible(action)}")
+        if not line or line.cell_len + hint.cell_len <= columns:
+            line += hint
+    return line
 
 
 def _rule(columns: int, *, above: int, below: int) -> Text:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Protocol
 
 from reflect.config import Settings
 from reflect.errors import ReflectError, StoreError
+from reflect.text import clip, squeeze
 
 if TYPE_CHECKING:
-    from reflect.index.embed import Vectors
+    from reflect.index.local_embedder import Vectors
 
 
 class Store(Protocol):
@@ -35,15 +36,17 @@ def open_store(settings: Settings, folder: Path) -> Store:
     """The server at `store_url`, or else a store of our own in `folder`."""
     key = os.environ.get(settings.store_key_env or "")
     if settings.store_url and settings.store_key_env and not key:
-        raise StoreError(f"`store_key_env` names {settings.store_key_env}, which is not set. Export it.")
+        raise StoreError(
+            f"`store_key_env` names {settings.store_key_env}, which is not set.", remedy="Export it."
+        )
     try:
         module = import_module(f"{__name__}.{settings.store}")
         store: Store = module.connect(folder, settings.store_url, key)
     except ImportError as error:
         extra = f"[{settings.store}]" if settings.store != "chroma" else ""
         raise StoreError(
-            f"The {settings.store} store needs the package {error.name}. "
-            f"Run `pip install 'reflect-kiln{extra}'`."
+            f"The {settings.store} store needs the package {error.name}.",
+            remedy=f"Run `pip install 'reflect-kiln{extra}'`.",
         ) from error
     return store
 
@@ -62,10 +65,11 @@ def explained(settings: Settings, folder: Path) -> Iterator[None]:
         if isinstance(error, ReflectError) or not foreign:
             raise
         from reflect.redact import redact
-        from reflect.text import clip, squeeze
 
         place, remedy = f"in {folder}", "Check that the disk has room and that the folder is writable."
         if is_remote(settings):
             place, remedy = f"at {settings.store_url}", "Check `store_url`, the key and the server."
         cause = clip(squeeze(str(error)), 200).rstrip(".") or type(error).__name__
-        raise StoreError(redact(f"The {settings.store} store {place} failed: {cause}. {remedy}")) from error
+        raise StoreError(
+            redact(f"The {settings.store} store {place} failed: {cause}."), remedy=remedy
+        ) from error

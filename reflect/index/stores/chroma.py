@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
-from reflect.index.embed import Vectors
+from reflect.index.local_embedder import Vectors
 from reflect.index.stores.importing import unconfigured
 from reflect.index.stores.leftovers import erase_unused_slots
 
@@ -81,18 +81,21 @@ class _Settings(Settings):
 
 def connect(folder: Path, url: str | None, key: str | None) -> ChromaStore:
     options: dict[str, Any] = {"_env_file": None, "anonymized_telemetry": False}
-    settings = _Settings(**options)
     if url is None:
-        return ChromaStore(chromadb.PersistentClient(str(folder), settings), folder)
+        return ChromaStore(chromadb.PersistentClient(str(folder), _Settings(**options)), folder)
     import httpx2
 
+    url, _, query = url.partition("?")
     address = urlsplit(url := url.rstrip("/"))
+    place = {name: value for name, value in parse_qsl(query) if name in ("tenant", "database")}
+    # A key for Chroma Cloud knows its tenant, and often its database.
+    settings = _Settings(**options, chroma_overwrite_singleton_tenant_database_access_from_auth=bool(key))
     headers = {"Authorization": f"Bearer {key}", "X-Chroma-Token": key} if key else {}
     # Chroma's client has no setting for a timeout, and would wait for a silent server for ever.
     httpx2.get(f"{url}/api/v2/heartbeat", headers=headers, timeout=5).raise_for_status()
     secure = address.scheme == "https"
     port = address.port or (443 if secure else 80)
-    client: Any = chromadb.HttpClient(url, port, secure, headers, settings)
+    client: Any = chromadb.HttpClient(url, port, secure, headers, settings, **place)
     with suppress(AttributeError):
         client._server._session.timeout = _TIMEOUT
     return ChromaStore(client)

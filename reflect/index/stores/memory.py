@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reflect.index.embed import Vectors
+from reflect.index.local_embedder import Vectors
 
 
 class MemoryStore:

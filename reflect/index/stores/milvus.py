@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from reflect.index.embed import Vectors
+from reflect.index.local_embedder import Vectors
 from reflect.index.stores.importing import unconfigured
 
 with unconfigured("MILVUS_"):

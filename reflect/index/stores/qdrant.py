@@ -6,7 +6,7 @@ from uuid import UUID
 
 from qdrant_client import QdrantClient, models
 
-from reflect.index.embed import Vectors
+from reflect.index.local_embedder import Vectors
 
 _TIMEOUT = 20
 
@@ -46,4 +46,8 @@ class QdrantStore:
 def connect(folder: Path, url: str | None, key: str | None) -> QdrantStore:
     if url is None:
         return QdrantStore(QdrantClient(path=str(folder), force_disable_check_same_thread=True))
-    return QdrantStore(QdrantClient(url=url, api_key=key, timeout=_TIMEOUT, check_compatibility=False))
+    # Left to itself the client adds Qdrant's own port to any address, and so misses a server behind a proxy.
+    port = 443 if url.lower().startswith("https://") else 6333
+    return QdrantStore(
+        QdrantClient(url=url, port=port, api_key=key, timeout=_TIMEOUT, check_compatibility=False)
+    )

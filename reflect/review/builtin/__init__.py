@@ -1,16 +1,16 @@
-"""The reviewer that needs no key: a small classifier over the person's own sentences."""
+"""The reviewer that needs no key: small classifiers over the person's own sentences."""
 
-from reflect.review.builtin.fixes import find_fixes
-from reflect.review.builtin.lessons import find_lessons
-from reflect.review.builtin.wording import draft_of
+from reflect.review.builtin.thresholds import REPEATED, SURE
 from reflect.review.draft import Draft
 from reflect.transcripts.session import Session
 
-__all__ = ["review"]
+__all__ = ["REPEATED", "SURE", "review"]
 
 
 def review(session: Session, *, start: int = 0) -> list[Draft]:
-    """The lessons of a redacted session, best first. Messages before `start` are context only."""
-    said = [draft_of(lesson) for lesson in find_lessons(session.messages, start)]
-    fixes = find_fixes(session.messages, start, already_said=[draft.body for draft in said])
-    return sorted(said + fixes, key=lambda draft: -draft.confidence)
+    """A redacted session's drafts, doubtful ones too, best first. Messages before `start` are context."""
+    from reflect.index.local_embedder import local_embedder
+    from reflect.review.builtin.classifier import trained_classifier
+    from reflect.review.builtin.reviewer import find_drafts
+
+    return find_drafts(session.messages, start, trained_classifier(), local_embedder())

@@ -2,16 +2,16 @@
 
 import re
 
-from reflect.review.builtin.cues import unwrapped
 from reflect.text import clip, squeeze, without_escapes
 from reflect.transcripts.session import Message
 
 _LONGEST_SHOWN = 80
+_SMALL_CHANGE = 5  # words
 _OUTPUT_READ = 2000  # characters, at each end
 
 
 def _any_of(alternatives: str) -> re.Pattern[str]:
-    return re.compile(unwrapped(alternatives), re.IGNORECASE | re.MULTILINE)
+    return re.compile(re.sub(r"\n *", "", alternatives), re.IGNORECASE | re.MULTILINE)
 
 
 _LOOKING = _any_of(
@@ -43,6 +43,10 @@ _PASSING_TROUBLE = _any_of(
 _MISSING = _any_of(
     r"""command not found|: not found|not recognized as|not installed|no module named
     |executable file not found"""
+)
+_WRONG_NAME = _any_of(
+    r"""missing script|no rule to make|is ambiguous|unknown (?:command|task|script)
+    |(?:task|recipe).{1,60}not found"""
 )
 _SLIP = _any_of(
     r"""no such file|can.t open file|file or directory not found|did you mean|syntax error|unexpected EOF
@@ -120,15 +124,30 @@ def is_lasting(failing: Message, remedy: str, diagnosis: str) -> bool:
     if _REPAIRS_MACHINE.search(" ".join(added)):
         return False
     if _PASSING_TROUBLE.search(output):
-        return bool(_BLAMES_PROJECT.search(diagnosis))
+        return blames_project(diagnosis)
     extends = set(core(failing.call).split()) <= set(core(remedy).split())
     prepares = is_preparation(" ".join(added))
     if _MISSING.search(output):
-        return bool(_PROJECT_RUNNER.search(remedy) or _BLAMES_PROJECT.search(diagnosis)) or prepares
+        return bool(_PROJECT_RUNNER.search(remedy)) or blames_project(diagnosis) or prepares
     return not _SLIP.search(output) or extends or prepares
 
 
+def has_plain_cause(failing: Message, working: str) -> bool:
+    """The same job then worked with a few more words, or the error said that the job had the wrong name."""
+    output, added = _ends(failing.text), added_words(failing.call, working)
+    if _FAILED_CHECKS.search(output) or len(added) > _SMALL_CHANGE or "://" in " ".join(added):
+        return False
+    extends = set(core(failing.call).split()) <= set(core(working).split())
+    return extends or job_name(failing.call) == job_name(working) or bool(_WRONG_NAME.search(output))
+
+
+def blames_project(diagnosis: str) -> bool:
+    """Whether the failure is put down to how the project is set up."""
+    return bool(_BLAMES_PROJECT.search(diagnosis))
+
+
 def blames_setting(text: str) -> bool:
+    """Whether the failure is put down to this machine or this moment."""
     return bool(_BLAMES_SETTING.search(_ends(text)))
 
 

@@ -1,54 +1,55 @@
 """What the classifier sees of a sentence. Training and review both come through here."""
 
+import math
 import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
-from reflect.index.embed import Embedder, Vectors
-from reflect.review.builtin.cues import cues_in, plain
-from reflect.review.builtin.prose import is_question, without_long_quotations
+from reflect.index.local_embedder import Embedder, Vectors
+from reflect.review.builtin.own_sentences import is_question, without_long_quotations
+from reflect.review.builtin.words import LISTS, cues_in, plain
 
+OBJECTING = frozenset({"interrupted", "refused", "conceded"})
 _CODE = re.compile(
     r"`[^`]{1,300}`|(?<!\S)--?[a-z]\S*|(?<![!-~])[!-~]{0,80}\w[_/.(=]\w[!-~]*|\b[a-z]+[A-Z]\w*", re.ASCII
 )
 _TOKEN = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|\w+|[?!,:\"]")
-OBJECTING = frozenset({"interrupted", "refused", "conceded"})
-_FUNCTION_WORDS = frozenset(
-    re.findall(
-        r"\S+",
-        """" a an the this that these those it its they them their there here i im ive id ill me my we weve
-        our us you youre your u he she is are was were be been being isnt arent wasnt do does did dont
-        doesnt didnt have has had can cant could should shouldnt would will wont must may might need
-        needs want like get gets go goes use keep make let lets stop add no not never always only ever
-        every all any each some nothing anything everything and or but so if when whenever before after
-        unless until because since as than then now just also too still again in on at to for from of
-        with without by into through under over up out about instead what why how where which who please
-        ok yes new first CODE NUMBER ? ! , :""",
-    )
-)
+_FUNCTION_WORDS = frozenset(LISTS["grammar"]["function_words"])
+_WEIGHED_CUES = frozenset(LISTS["cues"])
+_STEM_LETTERS = 5
+_USUAL_TURN = 60  # characters
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    vector: Vectors  # what the sentence is about
-    form: Vectors  # how it is put, with its topic masked
-    cues: frozenset[str]
+    """A text as numbers."""
+
+    vector: Vectors
     traits: dict[str, float]
+    cues: frozenset[str] = frozenset()
 
 
 def read_turn(sentences: Sequence[str], context: Set[str], embedder: Embedder) -> list[Reading]:
+    """Each sentence of a turn, for judging whether it states a lesson."""
     texts = [without_long_quotations(sentence) for sentence in sentences]
     cues = [cues_in(_CODE.sub("code", text)) for text in texts]
     readings = []
-    for place, text in enumerate(texts):
+    for place, vector in enumerate(embedder.embed(texts)):
         nearby = frozenset().union(*cues[max(place - 2, 0) : place], *cues[place + 1 : place + 3])
-        tokens = _tokens(text)
-        present = _cue_traits(cues[place], nearby, context) | _shape_traits(text, tokens)
-        traits = dict.fromkeys(present, 1.0) | _word_traits(tokens)
-        vector, form = embedder.embed([text, _form(tokens)])
-        readings.append(Reading(vector, form, cues[place], traits))
+        tokens = _tokens(texts[place])
+        present = _cue_traits(cues[place] & _WEIGHED_CUES, nearby & _WEIGHED_CUES, context)
+        present |= _shape_traits(texts[place], tokens)
+        traits = dict.fromkeys(present, 1.0) | _word_traits(tokens) | _place_traits(texts, place)
+        readings.append(Reading(vector, traits, cues[place]))
     return readings
+
+
+def read_request(text: str, vector: Vectors) -> Reading:
+    """A sentence or a clause, for judging which habit it asks for. File names count as words here."""
+    stems = [token[:_STEM_LETTERS] for token in _TOKEN.findall(plain(text))]
+    runs = {*stems, *map(" ".join, pairwise(stems))}
+    return Reading(vector, {f"stem:{run}": len(runs) ** -0.25 for run in runs})
 
 
 def _tokens(text: str) -> list[str]:
@@ -60,11 +61,6 @@ def _skeleton(token: str) -> str:
     if token in _FUNCTION_WORDS:
         return token
     return next((f"_{ending}" for ending in ("ing", "ed", "ly", "s") if token.endswith(ending)), "_")
-
-
-def _form(tokens: list[str]) -> str:
-    masks = {"_ing": "doing", "_ed": "done", "_ly": "really", "_s": "things", "_": "thing"}
-    return " ".join(masks.get(_skeleton(token), token) for token in tokens)
 
 
 def _word_traits(tokens: list[str]) -> dict[str, float]:
@@ -93,3 +89,13 @@ def _shape_traits(text: str, tokens: list[str]) -> set[str]:
     if is_question(text):
         traits.add("shape:question")
     return traits
+
+
+def _place_traits(turn: list[str], place: int) -> dict[str, float]:
+    """A long turn is usually a task's specification, and a rule often comes at its end."""
+    return {
+        "place:sentences": math.log(len(turn)),
+        "place:length": math.log(sum(map(len, turn)) / _USUAL_TURN),
+        "place:first": float(place == 0),
+        "place:last": float(place == len(turn) - 1),
+    }

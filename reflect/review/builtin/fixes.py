@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from reflect.redact import PLACEHOLDER_START
 from reflect.review.builtin import commands
 from reflect.review.builtin.phrasing import TITLE_LENGTH
-from reflect.review.builtin.prose import split_sentences
+from reflect.review.builtin.surroundings import brevity_of
+from reflect.review.builtin.thresholds import DOUBTFUL, SURE, WORTH_KEEPING
 from reflect.review.draft import Draft
+from reflect.sentences import split_sentences
 from reflect.text import clip, squeeze
 from reflect.transcripts.session import Message
 
@@ -40,7 +42,7 @@ def find_fixes(messages: Sequence[Message], start: int, already_said: Sequence[s
     for worked_at, fix in _fixes(messages):
         if worked_at >= start and not (fix.added and fix.added[0] in said):
             fixes.setdefault(" ".join(fix.added), fix)
-    return [_draft(fix) for fix in fixes.values()]
+    return [_draft(fix, _confidence(fix, messages)) for fix in fixes.values()]
 
 
 def _fixes(messages: Sequence[Message]) -> Iterator[tuple[int, _Fix]]:
@@ -87,7 +89,7 @@ def _is_lasting(fix: _Fix, around: Sequence[Message]) -> bool:
     return commands.is_lasting(fix.failing, fix.working.call, _explanation(fix))
 
 
-def _draft(fix: _Fix) -> Draft:
+def _draft(fix: _Fix, confidence: float) -> Draft:
     failing, working = commands.core(fix.failing.call), commands.core(fix.working.call)
     error = commands.error_line(fix.failing.text).replace("`", "'")
     failure = f"failed with `{error}`." if error else "failed."
@@ -99,8 +101,19 @@ def _draft(fix: _Fix) -> Draft:
         type="fix",
         why=why,
         tags=["fix", *filter(None, [commands.program_tag(working)])],
-        confidence=0.7 if why else 0.6,
+        confidence=confidence,
     )
+
+
+def _confidence(fix: _Fix, messages: Sequence[Message]) -> float:
+    """A command that works after one that failed is usually chance, the more so among many commands."""
+    if fix.prerequisite:
+        is_plain = commands.blames_project(_explanation(fix))
+    else:
+        is_plain = commands.has_plain_cause(fix.failing, fix.working.call)
+    if is_plain and brevity_of(messages) == 1:
+        return SURE
+    return DOUBTFUL if is_plain or fix.prerequisite else WORTH_KEEPING
 
 
 def _title(fix: _Fix, failing: str, working: str) -> str:

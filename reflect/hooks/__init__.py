@@ -1,0 +1,1 @@
+"""What agents run, and how it is installed."""

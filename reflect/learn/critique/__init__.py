@@ -1,0 +1,1 @@
+"""Judging an output, revising it, and learning from the revision."""

@@ -1,0 +1,1 @@
+"""Measuring whether a lesson helps on other tasks."""

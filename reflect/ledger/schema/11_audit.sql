@@ -1,0 +1,1 @@
+CREATE TABLE dismissed_findings (id TEXT PRIMARY KEY)

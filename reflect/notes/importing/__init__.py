@@ -1,0 +1,1 @@
+"""Bringing in the rules that instruction files and agents' own memories already hold."""

@@ -1,1 +1,0 @@
-"""Ranking, scope and the relevance floor."""

@@ -1,0 +1,1 @@
+"""Getting notes back: search, recall, related notes and export."""

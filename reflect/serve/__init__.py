@@ -1,1 +1,0 @@
-"""Long-lived processes: the watcher and the MCP server."""

@@ -1,0 +1,1 @@
+"""The way into the queue, and the proposals that wait in it."""

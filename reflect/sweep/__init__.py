@@ -1,0 +1,1 @@
+"""The backlog of finished sessions, and the worker that reviews it."""

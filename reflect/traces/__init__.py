@@ -1,0 +1,1 @@
+"""Reasoning traces: extracting, scoring and proposing them."""

@@ -1,1 +1,0 @@
-"""What starts work unattended: hooks, their installers and the sweep."""
