@@ -39,7 +39,7 @@ def test_a_lesson_that_helps_is_found_and_shown_with_its_proposal(kiln):
 
 
 def test_a_seeded_agent_that_ignores_the_lesson_shows_no_effect(kiln, note, cli, tmp_path):
-    """Each run draws on the next ticket, so its luck is its own and owes nothing to its prompt."""
+    """Both arms have the same odds. Each numbers its own runs, since a coin says which twin starts first."""
     write(
         tmp_path / "tasks.jsonl",
         "".join(f'{{"task": "Job {n}", "check": "test -e won"}}\n' for n in range(8)),
@@ -47,9 +47,11 @@ def test_a_seeded_agent_that_ignores_the_lesson_shows_no_effect(kiln, note, cli,
     tickets = tmp_path / "tickets"
     source = f"""
 import random
-ticket = os.open({str(tickets)!r}, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-os.write(ticket, b"x")
-if random.Random(os.lseek(ticket, 0, os.SEEK_CUR)).random() < 0.5:
+arm = "a" if {LESSON!r} in prompt else "b"
+with open({str(tickets)!r}, "a") as drawn:
+    drawn.write(arm)
+number = open({str(tickets)!r}).read().count(arm)
+if random.Random(arm + str(number)).random() < 0.5:
     open("won", "w")
 """
     arguments = ["trial", note, "--tasks", "tasks.jsonl", "--repeats", 2, "--jobs", 1, "--json"]
@@ -60,6 +62,7 @@ if random.Random(os.lseek(ticket, 0, os.SEEK_CUR)).random() < 0.5:
         32,
     )
     assert 0 < result["rate_with"] + result["rate_without"] < 2
+    assert tickets.read_text().count("a") == 16
 
 
 def test_the_arms_differ_by_the_lesson_alone(kiln, note, tmp_path):
